@@ -150,6 +150,17 @@ static void host_holds(const hcs_host *host, const char *database, const char *t
         to->holds(to->self, &(hcs_name){database, table});
 }
 
+static void host_stands(const hcs_host *host, const hcs_standing *standing)
+{
+    const listener *to = &instance_of(host)->listener;
+    if (require(host, to->stands, "called stands(), which is only for survey()") &&
+        require(host, standing && standing->size >= offsetof(hcs_standing, reason) + sizeof(standing->reason),
+                "gave stands() a standing whose `size` is not sizeof(hcs_standing)") &&
+        require(host, standing->name && standing->name->database && standing->state <= HCS_STATE_KEPT,
+                "gave stands() no name, or a state that is none of HCS_STATE_*"))
+        to->stands(to->self, standing);
+}
+
 static hcs_status host_print(const hcs_host *host, const char *text, uint64_t size)
 {
     if (!require(host, text, "gave print() NULL") ||
@@ -186,6 +197,7 @@ instance *instance_new(const void *owner, const pipeline_context *context, const
         .holds = host_holds,
         .print = host_print,
         .change_json = host_change_json,
+        .stands = host_stands,
     };
     self->plugin = configured->plugin;
     self->setup = (hcs_setup){

@@ -18,6 +18,7 @@ typedef struct listener {
                    const char *details);
     void (*found)(void *self, const char *key, const char *value);
     void (*holds)(void *self, const hcs_name *name);
+    void (*stands)(void *self, const hcs_standing *standing);
 } listener;
 
 typedef struct instance {

@@ -30,7 +30,7 @@ command_policy policy_for_sync(bool is_dry)
     policy.mirrors = false;
     policy.releases_waiting = false;
     policy.is_verbose = true;
-    policy.for_sinks.flags = HCS_POLICY_VERBOSE;
+    policy.for_sinks.flags = HCS_POLICY_VERBOSE | HCS_POLICY_REPAIR;
     return policy;
 }
 
@@ -39,7 +39,7 @@ command_policy policy_for_diff(bool fixes, bool is_dry)
     command_policy policy = common(INPUT_CATALOG, fixes && !is_dry ? HCS_MODE_APPLY : HCS_MODE_PLAN);
     policy.lists_kept = true;
     policy.compares = !fixes;
-    policy.for_sinks.flags = fixes ? 0 : HCS_POLICY_COMPARE;
+    policy.for_sinks.flags = fixes ? HCS_POLICY_REPAIR : HCS_POLICY_COMPARE;
     return policy;
 }
 

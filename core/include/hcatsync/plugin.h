@@ -21,7 +21,7 @@ extern "C" {
 #endif
 
 /* Rises when something is appended. A host loads every plugin of its own revision or an earlier one. */
-#define HCS_REVISION 1
+#define HCS_REVISION 2
 
 #define HCS_EXPORT __attribute__((visibility("default")))
 #define HCS_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
@@ -116,6 +116,7 @@ typedef struct hcs_table {
     const char *location;
     const char *format; /* in lower case: parquet, orc, avro, text, csv, json, iceberg, delta... */
     const char *view_text;
+    const char *incomplete; /* why `columns` are only those that are known, if the catalog lacks the rest */
 } hcs_table;
 
 /* In lower case, as Hive keeps names. */
@@ -192,6 +193,7 @@ enum {
     HCS_CHANGE_ROW = 1U << 6,           /* the row with this key should now be `values` */
     HCS_CHANGE_DROP_ROW = 1U << 7,      /* the row with this key should be gone */
     HCS_CHANGE_TRUNCATE = 1U << 8,      /* every row should be gone */
+    HCS_CHANGE_MARK = 1U << 9,          /* the host has news of how it stands: `mark` says what */
 
     HCS_CATALOG_CHANGES = 0x03F,
     HCS_ROW_CHANGES = 0x1C0,
@@ -200,6 +202,25 @@ enum {
 enum {
     HCS_CHANGE_FROM_SNAPSHOT = 1U << 0, /* read from today's state, not from a log of changes */
     HCS_CHANGE_INHERITS = 1U << 1,      /* a row with values from an older change, which it left unchanged */
+
+    /* These go with a mark. */
+    HCS_CHANGE_OF_CONSTRAINTS = 1U << 2, /* it is about the table's constraints, and not its definition */
+    HCS_CHANGE_UNREAD = 1U << 3,         /* the definition has changed in a way that could not be read */
+    HCS_CHANGE_GONE = 1U << 4,           /* the source has dropped the table */
+};
+
+/*
+ * A sink that has survey() keeps a state for each name, and the host marks what the sink cannot know. A mark
+ * changes no definition, and is never parked. If it has `table`, that is what the source now has, so that the
+ * sink can keep a table that differs from giving wrong values. A change that is applied ends what it mends.
+ */
+enum {
+    HCS_MARK_BEHIND = 1,    /* it is not known to be as the source has it, for `reason`; it may be missing */
+    HCS_MARK_SETTLED = 2,   /* the change for which it was behind has become needless */
+    HCS_MARK_DISCARDED = 3, /* the user gave that change up: it stays behind, or is forgotten if missing */
+    HCS_MARK_EXCLUDED = 4,  /* it is not followed, for `reason`, until it is marked as included */
+    HCS_MARK_INCLUDED = 5,  /* it is followed. Both of these also come when the sink's options change */
+    HCS_MARK_AGAIN = 6,     /* no news: try again what is HCS_STANDING_UNFINISHED */
 };
 
 typedef struct hcs_change {
@@ -215,6 +236,8 @@ typedef struct hcs_change {
     const hcs_constraint *const *constraints;
     const hcs_grant *const *grants;
     const hcs_value *const *values; /* of a row: one for each of table->columns */
+    uint32_t mark;                  /* HCS_MARK_*, in a change of that kind */
+    const char *reason;             /* optional, of a mark */
 } hcs_change;
 
 /* ---- Options: a plugin describes them, and the host checks the user's file against that ------------ */
@@ -397,6 +420,8 @@ enum {
 enum {
     HCS_POLICY_COMPARE = 1U << 0, /* in HCS_MODE_PLAN: print nothing, and report each difference */
     HCS_POLICY_VERBOSE = 1U << 1, /* report an outcome also for an object that needed nothing */
+    HCS_POLICY_REPAIR = 1U << 2,  /* a person asks, so undo also what somebody did on purpose in the target */
+    HCS_POLICY_PRUNE = 1U << 3,   /* drop a table that is excluded, even if the sink keeps dropped ones */
 };
 
 /* What a command asks for, over the sink's own options. */
@@ -438,6 +463,37 @@ enum {
     HCS_SINK_TRANSIENT = 1U << 3, /* it starts empty each time, so the host stores nothing for it */
 };
 
+enum {
+    HCS_STATE_SYNCED = 0,     /* it is as the source last defined it */
+    HCS_STATE_BEHIND = 1,     /* a change to it is not applied, or its definition could not be read */
+    HCS_STATE_INCOMPLETE = 2, /* it lacks the source's true columns, or some of them cannot be read */
+    HCS_STATE_EXCLUDED = 3,   /* it is no longer followed */
+    HCS_STATE_KEPT = 4,       /* the source has dropped it, and the sink's options keep it */
+};
+
+enum {
+    HCS_STANDING_UNFINISHED = 1U << 0, /* something that a mark called for has yet to be done */
+    HCS_STANDING_DISCARDED = 1U << 1,  /* these three repeat the marks that still hold */
+    HCS_STANDING_UNREAD = 1U << 2,
+    HCS_STANDING_GONE = 1U << 3,
+};
+
+/* How a table or a database stands in a target. */
+typedef struct hcs_standing {
+    uint32_t size;  /* sizeof(hcs_standing) */
+    uint32_t state; /* HCS_STATE_* */
+    uint32_t flags; /* HCS_STANDING_* */
+    const hcs_name *name;
+    const char *reason; /* optional */
+} hcs_standing;
+
+/* What an instance's options make it do. */
+enum {
+    HCS_TRAIT_LOSES_VALUES = 1U << 0,  /* it discards stored values when a table or a column goes */
+    HCS_TRAIT_KEEPS_DROPPED = 1U << 1, /* it leaves a table in place when the source drops it */
+    HCS_TRAIT_MINDS_STEPS = 1U << 2,   /* two alters of a table may end otherwise than the second alone */
+};
+
 /* Only apply() is required. */
 typedef struct hcs_sink {
     uint32_t size;             /* sizeof(hcs_sink) */
@@ -467,6 +523,12 @@ typedef struct hcs_sink {
     /* Which grants (HCS_PART_*) the host should look up for the tables of this instance. A change may have
      * others too: another sink's, or those that were once imported, so that they can be taken back. */
     uint32_t (*wanted_parts)(void *self);
+
+    /* In a transaction: calls stands() for each name that is not simply synced. A sink that has this is given
+     * marks, whatever its `kinds`, and no other is. */
+    hcs_status (*survey)(void *self);
+    /* HCS_TRAIT_* */
+    uint32_t (*traits)(void *self);
 } hcs_sink;
 
 /* ---- The host --------------------------------------------------------------------------------------- */
@@ -513,6 +575,9 @@ struct hcs_host {
     hcs_status (*print)(const hcs_host *host, const char *text, uint64_t size);
     /* One line with no newline, which lasts until the next call. */
     const char *(*change_json)(const hcs_host *host, const hcs_change *change);
+
+    /* In survey(). */
+    void (*stands)(const hcs_host *host, const hcs_standing *standing);
 };
 
 /* ---- The descriptor ---------------------------------------------------------------------------------- */

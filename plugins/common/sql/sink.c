@@ -104,6 +104,16 @@ static uint32_t wanted_parts(void *self)
     return ((const sql_target *)self)->settings.imports;
 }
 
+static uint32_t traits(void *self)
+{
+    const sql_settings *settings = &((const sql_target *)self)->settings;
+    const bool always_follows =
+        settings->exists == HCS_EXISTS_MODIFY_REPLACE || settings->exists == HCS_EXISTS_REPLACE;
+    return (settings->allow_data_loss ? HCS_TRAIT_LOSES_VALUES : 0) |
+           (settings->keep_dropped ? HCS_TRAIT_KEEPS_DROPPED : 0) |
+           (always_follows ? 0 : HCS_TRAIT_MINDS_STEPS);
+}
+
 const hcs_sink sql_sink_calls = {
     .size = sizeof(hcs_sink),
     .flags = HCS_SINK_ATOMIC | HCS_SINK_PLANS | HCS_SINK_COMPARES,
@@ -116,4 +126,5 @@ const hcs_sink sql_sink_calls = {
     .put = put,
     .list = list,
     .wanted_parts = wanted_parts,
+    .traits = traits,
 };

@@ -112,6 +112,7 @@ const hcs_plugin *hcs_plugin_entry(void)
         sink.apply = apply;
         sink.get = NULL;
         sink.put = NULL;
+        sink.survey = NULL;
     }
     return &plugin;
 }

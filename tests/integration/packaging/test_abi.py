@@ -48,8 +48,9 @@ def test_the_header_has_only_grown(folder):
     assert breaks(frozen(folder), HEADER) == []
 
 
-def test_the_present_revision_is_frozen():
-    assert declarations(frozen(RELEASED[-1])) == declarations(HEADER)
+def test_the_present_revision_is_the_last_released_one_or_the_next():
+    present, released = (int(declarations(each)["REVISION"][0]) for each in (HEADER, frozen(RELEASED[-1])))
+    assert present in (released, released + 1)
 
 
 @pytest.mark.parametrize(
