@@ -101,11 +101,13 @@ typedef struct sql_object {
     sql_option *options; /* of a foreign table */
     sql_grant *grants;
     sql_grant *default_grants; /* of a schema, even an absent one: what a new table in it gets */
+    sql_grant *revoked;        /* ours, until somebody took them away. Drivers leave it; the metadata tells */
     sql_constraint *constraints;
     uint32_t column_count;
     uint32_t option_count;
     uint32_t grant_count;
     uint32_t default_grant_count;
+    uint32_t revoked_count;
     uint32_t constraint_count;
     uint32_t dropped_column_count; /* where those still count against the limit */
 } sql_object;

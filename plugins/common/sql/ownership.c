@@ -6,6 +6,7 @@
 #include "base/json/json.h"
 #include "base/json/writer.h"
 #include "base/text.h"
+#include "common/sql/grants.h"
 #include "common/sql/registry.h"
 #include "common/sql/render.h"
 
@@ -53,26 +54,6 @@ const char *sql_signature(const void *owner, const sql_constraint *constraint)
                       sql_identifiers(owner, constraint->columns, constraint->column_count));
 }
 
-static void read_grant(sql_object *object, const json *item)
-{
-    const sql_grant grant = {
-        .grantee = json_text(json_get(item, "to")),
-        .grantee_kind = (uint32_t)json_integer(json_get(item, "kind"), HCS_GRANTEE_ROLE),
-        .privilege = json_text(json_get(item, "privilege")),
-        .column = json_text(json_get(item, "column")),
-        .grantable = json_is(json_get(item, "grantable"), JSON_TRUE),
-        .origin = (uint32_t)json_integer(json_get(item, "origin"), 0),
-    };
-    if (!grant.grantee || !grant.privilege ||
-        grant.privilege[strspn(grant.privilege, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")])
-        return;
-    sql_grant *actual = sql_find_grant(object, &grant);
-    if (actual)
-        actual->origin = grant.origin;
-    else if (object->kind == SQL_ABSENT)
-        mem_push(object, object->grants, object->grant_count, grant);
-}
-
 /* The metadata of a tombstone speaks only for an absent object, and any other only for one that is there. */
 void sql_read_metadata(sql_object *object)
 {
@@ -84,11 +65,7 @@ void sql_read_metadata(sql_object *object)
     object->accepted_order = json_text(json_get(metadata, "order"));
     object->drop_pending =
         object->record.state == SQL_STATE_KEPT || json_is(json_get(metadata, "outlived"), JSON_TRUE);
-    if (object->kind == SQL_ABSENT)
-        object->owner = json_text(json_get(metadata, "owner"));
-    const json *grants = json_get(metadata, "grants");
-    JSON_FOREACH(item, grants)
-        read_grant(object, item);
+    sql_read_access(object, metadata);
 
     const json *constraints = json_get(metadata, "constraints");
     for (uint32_t i = 0; constraints && i < object->constraint_count; i++) {
@@ -98,40 +75,15 @@ void sql_read_metadata(sql_object *object)
     }
 }
 
-/* A table that is there shows its own grants. `readers` are given anew to one that comes back. */
-static bool belongs_in_metadata(const sql_object *object, const sql_grant *grant)
-{
-    return object->kind == SQL_ABSENT ? grant->origin != SQL_ORIGIN_READERS : grant->origin != 0;
-}
-
-static void write_grant(json_writer *writer, const sql_grant *grant)
-{
-    json_open_object(writer, NULL);
-    json_put_text(writer, "to", grant->grantee);
-    json_put_integer(writer, "kind", grant->grantee_kind);
-    json_put_text(writer, "privilege", grant->privilege);
-    json_put_optional(writer, "column", grant->column);
-    json_put_boolean(writer, "grantable", grant->grantable);
-    json_put_integer(writer, "origin", grant->origin);
-    json_close_object(writer);
-}
-
 static const char *write_metadata(const sql_object *object)
 {
-    const char *owner = object->kind == SQL_ABSENT ? object->owner : NULL;
-    bool worth_keeping = object->accepted_order || owner || object->drop_pending;
-    if (object->grant_count + object->constraint_count == 0 && !worth_keeping)
+    bool worth_keeping = object->accepted_order || object->drop_pending || sql_has_access_to_keep(object);
+    if (object->constraint_count == 0 && !worth_keeping)
         return NULL;
     buffer out = buffer_new(object);
     AUTO_FREE json_writer *writer = json_writer_new(object, &out);
     json_open_object(writer, NULL);
-    json_open_array(writer, "grants");
-    for (uint32_t i = 0; i < object->grant_count; i++)
-        if (belongs_in_metadata(object, &object->grants[i])) {
-            write_grant(writer, &object->grants[i]);
-            worth_keeping = true;
-        }
-    json_close_array(writer);
+    sql_write_access(writer, object);
     json_open_array(writer, "constraints");
     for (uint32_t i = 0; i < object->constraint_count; i++)
         if (object->constraints[i].ours) {
@@ -140,7 +92,6 @@ static const char *write_metadata(const sql_object *object)
         }
     json_close_array(writer);
     json_put_optional(writer, "order", object->accepted_order);
-    json_put_optional(writer, "owner", owner);
     if (object->drop_pending)
         json_put_boolean(writer, "outlived", true);
     json_close_object(writer);
@@ -179,16 +130,8 @@ void sql_conclude(sql_plan *plan, const sql_object *before, sql_object *after)
 void sql_leave_tombstone(const sql_settings *settings, sql_plan *plan, const sql_object *object)
 {
     sql_object *gone = sql_object_new(plan, object->name, object->hive);
-    if (sql_is_table(object) || sql_is_ours(settings, object)) {
-        /* An owner that the sink would choose anyway is not worth a row. */
-        const bool was_given_away =
-            sql_is_table(object) && !settings->owner && !text_equal(object->owner, settings->user);
-        const sql_object *access =
-            sql_object_draft(gone, &(sql_object){.owner = was_given_away ? object->owner : NULL,
-                                                 .grants = object->grants,
-                                                 .grant_count = object->grant_count});
-        gone->record.metadata = write_metadata(access);
-    }
+    if (sql_is_table(object) || sql_is_ours(settings, object))
+        gone->record.metadata = write_metadata(sql_access_to_remember(gone, settings, object));
     if (gone->record.metadata) {
         sql_claim(settings, gone, NULL);
         gone->record.state = SQL_STATE_GONE;
