@@ -28,6 +28,10 @@ class MetaException(Exception):
     """The call fails as Hive's do."""
 
 
+class NoSuchObjectException(Exception):
+    """How get_table and get_table_req say that a table does not exist."""
+
+
 class RawReply(Exception):
     """These bytes are all that the call gets."""
 
@@ -51,6 +55,13 @@ class StandInMetastore:
     `before` maps a method's name to a function of its arguments that runs first, and may raise.
     `lacks` holds methods that it should not know, and `calls` counts those that were answered.
     `warehouse` tells it from other metastores. So does `uuid`, if a test sets it, as from Hive 3.
+
+    These sets stand for an authorizer, and for objects that Hive cannot read:
+
+    hidden       tables ("db.table") and databases that listings leave out; they can still be fetched
+    unbatched    tables that a call for several leaves out; they can be fetched singly
+    unreadable   tables whose fetch raises a MetaException, singly or with others
+    unlistable   databases whose listing raises a MetaException
     """
 
     def __init__(self):
@@ -64,6 +75,10 @@ class StandInMetastore:
         self.log = Log()
         self.events = []
         self.tables = {}
+        self.hidden = set()
+        self.unbatched = set()
+        self.unreadable = set()
+        self.unlistable = set()
         self.before = {}
         self.lacks = set()
         self.calls = Counter()
@@ -134,13 +149,22 @@ class StandInMetastore:
             return message(EXCEPTION, method, sequence, {1: {"str": "Invalid method name"}, 2: {"i32": 1}})
         try:
             self.before.get(method, lambda _: None)(arguments)
-        except MetaException as error:
-            return message(REPLY, method, sequence, {1: {"rec": {1: {"str": str(error)}}}})
+            with self.lock:
+                value = handler(arguments)
+                self.calls[method] += 1
+                return message(REPLY, method, sequence, {0: value})
+        except (MetaException, NoSuchObjectException) as error:
+            slot = 1 if isinstance(error, MetaException) else 2
+            return message(REPLY, method, sequence, {slot: {"rec": {1: {"str": str(error)}}}})
         except RawReply as reply:
             return reply.args[0]
-        with self.lock:
-            self.calls[method] += 1
-            return message(REPLY, method, sequence, {0: handler(arguments)})
+
+    def definition(self, name):
+        if name in self.unreadable:
+            raise MetaException(f"cannot read {name}")
+        if name not in self.tables:
+            raise NoSuchObjectException(f"{name} table not found")
+        return json.loads(self.tables[name])
 
     def on_set_ugi(self, _):
         return list_of("str", [])
@@ -152,15 +176,25 @@ class StandInMetastore:
         return {"rec": {1: {"str": arguments[1]}, 3: {"str": self.warehouse}}}
 
     def on_get_all_databases(self, _):
-        return list_of("str", sorted({"default"} | {name.split(".")[0] for name in self.tables}))
+        names = {"default"} | {name.split(".")[0] for name in self.tables} | self.unlistable
+        return list_of("str", sorted(names - self.hidden))
 
     def on_get_all_tables(self, arguments):
-        names = (name.split(".", 1) for name in sorted(self.tables))
+        if arguments[1] in self.unlistable:
+            raise MetaException(f"cannot list {arguments[1]}")
+        names = (name.split(".", 1) for name in sorted(self.tables.keys() - self.hidden))
         return list_of("str", (table for database, table in names if database == arguments[1]))
+
+    def on_get_table(self, arguments):
+        return {"rec": self.definition(f"{arguments[1]}.{arguments[2]}")}
+
+    def on_get_table_req(self, arguments):
+        return {"rec": {1: self.on_get_table(arguments[1])}}
 
     def on_get_table_objects_by_name(self, arguments):
         names = (f"{arguments[1]}.{table}" for table in arguments[2])
-        return list_of("rec", (json.loads(self.tables[name]) for name in names if name in self.tables))
+        given = (name for name in names if name in self.tables and name not in self.unbatched)
+        return list_of("rec", map(self.definition, given))
 
     def on_get_table_objects_by_name_req(self, arguments):
         return {"rec": {1: self.on_get_table_objects_by_name(arguments[1])}}

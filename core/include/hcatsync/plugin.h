@@ -398,9 +398,15 @@ typedef struct hcs_source {
     hcs_status (*seek)(void *self, const char *position);
     hcs_status (*head)(void *self, hcs_head *head);
 
-    /* Emits the HCS_FORMAT_NAME of each table of `database`, or of each database if that is NULL. */
+    /* Emits the HCS_FORMAT_NAME of each table of `database`, or of each database if that is NULL. If it
+     * cannot list that one database, though the catalog is well, it emits one HCS_FORMAT_UNREADABLE with
+     * `database` and no `table`, and returns HCS_OK: the host reports that, and keeps the database's tables.
+     * A listing may leave out what we are not allowed to see, so the host fetches a table before it drops it.
+     */
     hcs_status (*list)(void *self, const char *database);
-    /* Emits today's `parts` (HCS_PART_*) of the tables that exist. A part that has no record is unknown.
+    /* Emits today's `parts` (HCS_PART_*) of each table. A part that has no record is unknown. When asked for
+     * the definition, it is silent about a table only if the catalog, asked for that one table, says that it
+     * does not exist. Any other failure that is no outage is an HCS_FORMAT_UNREADABLE for that table.
      * With a `count` of 0, it only fails if it could not supply those parts. */
     hcs_status (*fetch)(void *self, const char *database, const char *const *tables, uint32_t count,
                         uint32_t parts);
