@@ -175,15 +175,37 @@ void change_inherit(const void *owner, hcs_change *newer, const hcs_change *olde
         inherit_grants(owner, newer, older);
 }
 
-bool version_comparable(const char *left, const char *right)
+const char *version_of_file(const char *version)
 {
-    if (!left || !right)
-        return false;
+    if (!version || text_starts_with(version, "file:"))
+        return version;
+    const char *part = text_starts_with(version, "event:") ? strstr(version, " file:") : NULL;
+    return part ? part + 1 : NULL;
+}
+
+static bool share_scheme(const char *left, const char *right)
+{
     const char *colon = strchr(left, ':');
     return colon ? strncmp(left, right, (size_t)(colon - left) + 1) == 0 : !strchr(right, ':');
 }
 
+bool version_comparable(const char *left, const char *right)
+{
+    return left && right && (share_scheme(left, right) || (version_of_file(left) && version_of_file(right)));
+}
+
+static int version_compare(const char *left, const char *right)
+{
+    return share_scheme(left, right) ? strcmp(left, right)
+                                     : strcmp(version_of_file(left), version_of_file(right));
+}
+
+bool version_equal(const char *left, const char *right)
+{
+    return version_comparable(left, right) && version_compare(left, right) == 0;
+}
+
 bool version_is_news(const char *version, const char *known)
 {
-    return !version_comparable(version, known) || strcmp(version, known) > 0;
+    return !version_comparable(version, known) || version_compare(version, known) > 0;
 }

@@ -41,7 +41,15 @@ uint32_t change_digest(const hcs_change *change);
  * are copied to `owner`, and grants are only pointed at. */
 void change_inherit(const void *owner, hcs_change *newer, const hcs_change *older);
 
+/*
+ * An event in a file has two versions in one, "event:ID file:NAME". The id decides, and the name serves where
+ * the ids are equal, or the other version has only a name.
+ */
+/* Its "file:NAME", or NULL. */
+const char *version_of_file(const char *version);
 bool version_comparable(const char *left, const char *right);
+/* Whether the two stand for one record. */
+bool version_equal(const char *left, const char *right);
 /* False only if the two can be compared and `version` is not the later. */
 bool version_is_news(const char *version, const char *known);
 

@@ -64,6 +64,7 @@ typedef struct batch_item {
     const char *position; /* optional */
     int64_t time_ms;      /* the latest that its events give as their own time; 0 if they give none */
     size_t receipt;       /* in a batch that has receipts */
+    int64_t written_ms;   /* as in hcs_record */
 } batch_item;
 
 /* What a batch does to a sink's checkpoint. A batch may consist of this alone. */

@@ -170,6 +170,7 @@ static hcs_status batch_record(batcher *self, hcs_record *record)
                                      : mem_text(event, about->version);
     event->position = mem_text(event, record->position);
     event->time_ms = about->time_ms;
+    event->written_ms = record->written_ms;
     event->receipt = self->batch->receipt_count;
     note_record(self, event);
     if (is_readable)

@@ -139,8 +139,8 @@ static item_type item_type_of(const pending_event *event)
 static void add_item(const decoder *self, batch *to, const pending_event *event, const hcs_change *change)
 {
     assert(!lacks_definition(change));
-    const batch_item item = {item_type_of(event), change, mem_text(change, event->position), event->time_ms,
-                             event->receipt};
+    const batch_item item = {item_type_of(event), change,         mem_text(change, event->position),
+                             event->time_ms,      event->receipt, event->written_ms};
     if (!filter_into(to, self->context, item))
         to->receipts[event->receipt].disposition.kind = RECORD_EXCLUDED;
     if (change->kind & TABLE_CHANGES)

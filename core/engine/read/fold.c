@@ -90,6 +90,8 @@ static void inherit_time(pending_event *newer, const pending_event *older)
 {
     if (older && older->time_ms > newer->time_ms)
         newer->time_ms = older->time_ms;
+    if (older && older->written_ms > newer->written_ms)
+        newer->written_ms = older->written_ms;
 }
 
 /* ---- Refreshes ---- */
@@ -130,8 +132,10 @@ static bool may_supersede(const pending_event *event, const pending_event *last)
     const bool is_later = version_comparable(event->version, last->version)
                               ? version_is_news(event->version, last->version)
                               : !event->version && !last->version;
-    /* A definition that says nothing of grants cannot stand in for one that does. */
-    return is_later && !(last->envelope->grant_parts & ~event->envelope->grant_parts);
+    /* A definition that says nothing of grants cannot stand in for one that does. Nor can a file, which may
+     * be a repeat, for one that was written after it. */
+    return is_later && event->written_ms >= last->written_ms &&
+           !(last->envelope->grant_parts & ~event->envelope->grant_parts);
 }
 
 static void add_definition(fold *self, open_table *table, pending_event *event)

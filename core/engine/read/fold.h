@@ -16,6 +16,7 @@ typedef struct pending_event {
     const char *version;  /* optional */
     const char *position; /* optional */
     int64_t time_ms;      /* as in batch_item */
+    int64_t written_ms;   /* likewise */
     size_t receipt;
     bool is_definition;          /* it defines a table, and does not rename it */
     struct pending_event *older; /* what it superseded: the fall-back, should it turn out to be unreadable */

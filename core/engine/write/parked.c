@@ -192,7 +192,7 @@ parked_change *parked_of_version(const parked_list *self, const hcs_change *chan
         name_key key;
         const shelf *place = map_get(self->shelves, name_key_of(&key, names[i]));
         for (size_t at = 0; place && at < place->count; at++)
-            if (text_equal(place->entries[at]->change->version, change->version))
+            if (version_equal(place->entries[at]->change->version, change->version))
                 return place->entries[at];
     }
     return NULL;

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/json/writer.h"
@@ -18,12 +19,18 @@ typedef enum presence {
     DROPPED
 } presence;
 
+/* The newest change of one kind that a name has had. */
+typedef struct stamp {
+    const char *version; /* optional */
+    int64_t written_ms;  /* the latest at which a file up to that version was written; 0 if unknown */
+} stamp;
+
 /* Three versions, since a late definition must not lose to an earlier refresh or constraint. */
 typedef struct history {
     presence presence;
-    const char *definition;
-    const char *refresh;
-    const char *constraint;
+    stamp definition;
+    stamp refresh;
+    stamp constraint;
     uint32_t digest;    /* of the change that has the version `definition`; 0 if unknown */
     int64_t time_ms;    /* the latest that its events gave as their own */
     int64_t applied_ms; /* while there is no such time: when it last got a version */
@@ -90,6 +97,12 @@ static bool read_change(const history *owner, const json *object, const hcs_chan
     return *out || !object;
 }
 
+static stamp read_stamp(const history *owner, const json *root, const char *version_key, const char *time_key)
+{
+    return (stamp){mem_text(owner, json_text(json_get(root, version_key))),
+                   json_integer(json_get(root, time_key), 0)};
+}
+
 static bool parse_history(const versions *self, const json *root, history *out)
 {
     out->dropped_ms = json_integer(json_get(root, "dropped"), 0);
@@ -98,9 +111,9 @@ static bool parse_history(const versions *self, const json *root, history *out)
     out->is_parent = json_is(json_get(root, "parent"), JSON_TRUE);
     out->is_bucketed = json_is(json_get(root, "bucketed"), JSON_TRUE);
     if (json_integer(json_get(root, "epoch"), 0) == self->epoch) {
-        out->definition = mem_text(out, json_text(json_get(root, "definition")));
-        out->refresh = mem_text(out, json_text(json_get(root, "refresh")));
-        out->constraint = mem_text(out, json_text(json_get(root, "constraint")));
+        out->definition = read_stamp(out, root, "definition", "definition_written");
+        out->refresh = read_stamp(out, root, "refresh", "refresh_written");
+        out->constraint = read_stamp(out, root, "constraint", "constraint_written");
         out->digest = (uint32_t)json_integer(json_get(root, "digest"), 0);
         out->time_ms = json_integer(json_get(root, "time"), 0);
         out->applied_ms = json_integer(json_get(root, "changed"), 0);
@@ -153,6 +166,12 @@ static void put_unless_zero(json_writer *out, const char *key, int64_t number)
         json_put_integer(out, key, number);
 }
 
+static void put_stamp(json_writer *out, const char *version_key, const char *time_key, stamp newest)
+{
+    json_put_optional(out, version_key, newest.version);
+    put_unless_zero(out, time_key, newest.written_ms);
+}
+
 static void put_change(json_writer *out, const char *key, const hcs_change *change)
 {
     if (!change)
@@ -168,9 +187,9 @@ static void write_history(const versions *self, const char *key, const history *
     buffer text = buffer_new(scratch);
     json_writer *out = json_writer_new(scratch, &text);
     json_open_object(out, NULL);
-    json_put_optional(out, "definition", from->definition);
-    json_put_optional(out, "refresh", from->refresh);
-    json_put_optional(out, "constraint", from->constraint);
+    put_stamp(out, "definition", "definition_written", from->definition);
+    put_stamp(out, "refresh", "refresh_written", from->refresh);
+    put_stamp(out, "constraint", "constraint_written", from->constraint);
     put_unless_zero(out, "digest", from->digest);
     put_unless_zero(out, "time", from->time_ms);
     put_unless_zero(out, "changed", from->time_ms ? 0 : from->applied_ms);
@@ -196,21 +215,64 @@ void versions_save(versions *self)
 
 /* ---- Is it what its version says? ---- */
 
+/* A stored version may lack its file's time. If that file comes again, those before it can be told too. */
+void versions_recognize(versions *self, const batch_item *item)
+{
+    const hcs_change *change = item->change;
+    if (!item->written_ms || !(change->kind & HCS_CATALOG_CHANGES))
+        return;
+    const hcs_name *names[] = {change->name, change->former};
+    for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++) {
+        history *of = history_of(self, names[i]);
+        stamp *stamps[] = {&of->definition, &of->refresh, &of->constraint};
+        for (size_t at = 0; at < COUNT_OF(stamps); at++)
+            if (!stamps[at]->written_ms && version_equal(change->version, stamps[at]->version))
+                stamps[at]->written_ms = item->written_ms;
+    }
+}
+
+static bool differ_in_id(const char *version, const char *known)
+{
+    return text_starts_with(version, "event:") && text_starts_with(known, "event:") &&
+           strncmp(version, known, strcspn(version, " ")) != 0;
+}
+
+/*
+ * For a file that is older by its version. A name comes from its writer's clock, which may be wrong, so the
+ * storage's clock must agree with it. A lower id needs no such witness if it has a time of its own, which
+ * shows that the ids have not started over. But no later event makes up for an edit of the constraints.
+ */
+static bool is_late_file(const history *of, const stamp *known, const batch_item *item)
+{
+    const char *version = item->change->version;
+    if (!item->written_ms ||
+        (version_equal(version, known->version) && item->change->kind != HCS_CHANGE_REFRESH))
+        return false;
+    const bool is_written_later = item->written_ms > known->written_ms;
+    if (!differ_in_id(version, known->version))
+        return is_written_later;
+    const bool is_named_later = version_is_news(version_of_file(version), known->version);
+    if (item->type != ITEM_CHANGE && of->presence != DROPPED)
+        return is_written_later || is_named_later;
+    return is_written_later && is_named_later && !(item->time_ms && of->time_ms);
+}
+
 /* No repeat is later, by its own time, than all that came before. Such an event is from another stream.
  * Where those had no time, it must at least have happened before they were applied. */
-static bool is_later_though_older(const history *of, const char *known, const batch_item *item)
+static bool is_later_though_older(const history *of, const stamp *known, const batch_item *item)
 {
     const int64_t latest_ms = of->time_ms ? of->time_ms : of->applied_ms;
-    return latest_ms && item->time_ms > latest_ms && !version_is_news(item->change->version, known);
+    return !version_is_news(item->change->version, known->version) &&
+           ((latest_ms && item->time_ms > latest_ms) || is_late_file(of, known, item));
 }
 
 /* `digest` is that of what the item does to this name. */
 static bool contradicts(history *of, const batch_item *item, uint32_t digest)
 {
-    const bool is_same_version = text_equal(item->change->version, of->definition);
+    const bool is_same_version = version_equal(item->change->version, of->definition.version);
     if (digest == of->digest && (is_same_version || !item->change->former))
         return false;
-    if (!(is_same_version && of->digest) && !is_later_though_older(of, of->definition, item))
+    if (!(is_same_version && of->digest) && !is_later_though_older(of, &of->definition, item))
         return false;
     of->digest = 0; /* to be like the last change is no longer to be harmless */
     of->is_dirty = true;
@@ -225,8 +287,8 @@ const hcs_change *versions_suspect(versions *self, const batch_item *item, const
         return NULL;
     history *of = history_of(self, change->name);
     const char *known = NULL;
-    if (change->kind == HCS_CHANGE_CONSTRAINTS && is_later_though_older(of, of->constraint, item)) {
-        known = of->constraint;
+    if (change->kind == HCS_CHANGE_CONSTRAINTS && is_later_though_older(of, &of->constraint, item)) {
+        known = of->constraint.version;
         if (item->type != ITEM_CHANGE)
             change = constraints_edited(
                 self, of->suspect_constraints ? of->suspect_constraints : of->constraints, item);
@@ -235,31 +297,32 @@ const hcs_change *versions_suspect(versions *self, const batch_item *item, const
     } else if (change->kind != HCS_CHANGE_CONSTRAINTS) {
         history *former = change->former ? history_of(self, change->former) : NULL;
         if (former && contradicts(former, item, HCS_CHANGE_DROP_TABLE))
-            known = former->definition;
-        if (!version_is_news(change->version, of->definition) && contradicts(of, item, change_digest(change)))
-            known = of->definition;
+            known = former->definition.version;
+        if (!version_is_news(change->version, of->definition.version) &&
+            contradicts(of, item, change_digest(change)))
+            known = of->definition.version;
     }
     if (known)
         *reason =
             mem_format(self,
                        "its version, %s, is no newer than %s, yet it is no repeat: has the source started "
-                       "over? If so, `errors retry` applies it; if not, `errors discard` drops it",
-                       change->version, known);
+                       "over%s? If so, `errors retry` applies it; if not, `errors discard` drops it",
+                       change->version, known, item->written_ms ? ", or is a writer's clock wrong" : "");
     return known ? change : NULL;
 }
 
 /* ---- Is it news? ---- */
 
 /* Moves one of a history's versions forward, if the item is news to it. */
-static bool advance(history *of, const char **known, const batch_item *item)
+static bool advance(history *of, stamp *known, const batch_item *item)
 {
     const char *version = item->change->version;
-    if (!version_is_news(version, *known))
+    if (!version_is_news(version, known->version))
         return false;
-    if (version_is_news(version, of->definition) && item->time_ms > of->time_ms)
+    if (version_is_news(version, of->definition.version) && item->time_ms > of->time_ms)
         of->time_ms = item->time_ms;
     if (version) {
-        *known = version;
+        *known = (stamp){version, MAX(known->written_ms, item->written_ms)};
         of->applied_ms = clock_wall_ms();
     }
     return true;
@@ -371,7 +434,7 @@ const hcs_change *versions_admit(versions *self, const batch_item *item)
     case HCS_CHANGE_REFRESH:
         /* One that may be no repeat is passed on too, as it can do no harm. */
         if (of->presence == DROPPED ||
-            !(advance(of, &of->refresh, item) || is_later_though_older(of, of->refresh, item)))
+            !(advance(of, &of->refresh, item) || is_later_though_older(of, &of->refresh, item)))
             return NULL;
         of->is_dirty = true;
         return change;
@@ -394,7 +457,7 @@ void versions_accept(versions *self, const hcs_change *change)
     const hcs_name *names[] = {change->name, change->former};
     for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++) {
         history *of = history_of(self, names[i]);
-        of->definition = of->refresh = of->constraint = NULL;
+        of->definition.version = of->refresh.version = of->constraint.version = NULL;
     }
     versions_admit(self, &(batch_item){ITEM_CHANGE, change});
 }

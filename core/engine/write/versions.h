@@ -1,5 +1,5 @@
 /*
- * What a sink was last told of each Hive name. A version is an event's id or a file's name, and a change
+ * What a sink was last told of each Hive name. A version is an event's id, a file's name or both. A change
  * whose version is not newer is passed over as a repeat. Without this, a repeated swap would swap back.
  */
 #ifndef HCATSYNC_ENGINE_VERSIONS_H
@@ -15,6 +15,8 @@ versions *versions_new(const void *owner, store *from, const checkpoint *after);
 void versions_need(versions *self, const hcs_change *change);
 hcs_status versions_load(versions *self);
 void versions_save(versions *self);
+/* Call it for each item before judging any. An item that is known by its version may date that version. */
+void versions_recognize(versions *self, const batch_item *item);
 
 /* The item's change and a reason if its version calls it a repeat, and it cannot be one. Else NULL. */
 const hcs_change *versions_suspect(versions *self, const batch_item *item, const char **reason);

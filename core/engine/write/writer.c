@@ -127,6 +127,8 @@ static hcs_status deliver_part(transaction *current, void *argument)
     hcs_status status = versions_load(known);
     if (status != HCS_OK)
         return status;
+    for (size_t i = current->first; i < end; i++)
+        versions_recognize(known, &from->items[i]);
 
     for (size_t i = current->first; i < end; i++) {
         const batch_item *item = &from->items[i];

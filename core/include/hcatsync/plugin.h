@@ -344,6 +344,9 @@ typedef struct hcs_record {
     const char *database;
     const char *table;
     uint32_t flags; /* HCS_RECORD_* */
+    /* When its file was written, by the storage's one clock. A record that comes again has the same time, so
+     * one that is older by its version and later by this is known to be no repeat. */
+    int64_t written_ms;
 } hcs_record;
 
 typedef struct hcs_receipt {
