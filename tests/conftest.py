@@ -1,8 +1,9 @@
 import contextlib
 import re
+import shutil
 
 import pytest
-from servers.postgres import Postgres
+from servers.postgres import Postgres, from_conda_forge
 from support.mirror import Mirror
 from support.program import Hcatsync
 from support.targets import TARGETS
@@ -16,17 +17,40 @@ pytest_plugins = [
 ]
 
 
-LONGEST_GROUPS = {"hive_acid", "metastores"}  # they start first
+LONGEST_GROUPS = {"hive_acid", "metastores", "postgres18"}  # they start first
+# With --all, the tests of these files that use PostgreSQL run a second time, on version 18.
+ON_POSTGRES_18 = ["sinks/postgres/*", "conformance/*", "upgrade/*", "cli/test_sync*", "cli/test_diff*"]
 
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the tests that need Hive and its kin")
 
 
+def why_not_on_postgres_18(config):
+    if not config.getoption("--all"):
+        return "run tests/run.sh --all"
+    return None if shutil.which("micromamba") else "it is installed with micromamba, which is missing"
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if reason := why_not_on_postgres_18(config):
+        terminalreporter.write_line(f"SKIPPED the tests on PostgreSQL 18: {reason}")
+
+
+def parameter(item, name):
+    return item.callspec.params.get(name) if hasattr(item, "callspec") else None
+
+
+def uses_postgres(item):
+    return "postgres_server" in item.fixturenames or parameter(item, "target") in ("plain", "foreign")
+
+
 def group_of(item):
     """A group runs on one worker, so that each of its servers starts once."""
     if item.path.parent.name == "hive_acid":
         return "hive_acid"
+    if parameter(item, "postgres_version"):
+        return "postgres18"
     words = [*item.fixturenames, *re.split(r"\W", item.name)]
     shares_hive = item.get_closest_marker("servers") and {"hive3", "hive4", "each_hive"}.intersection(words)
     return "metastores" if shares_hive else item.path.stem
@@ -34,6 +58,7 @@ def group_of(item):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
+    items[:] = [item for item in items if uses_postgres(item) or not parameter(item, "postgres_version")]
     items.sort(key=lambda item: group_of(item) not in LONGEST_GROUPS)
     for item in items:
         item.add_marker(pytest.mark.xdist_group(group_of(item)))
@@ -43,9 +68,25 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
-def postgres_server(tmp_path_factory):
+def system_postgres(tmp_path_factory):
     with Postgres(tmp_path_factory.mktemp("postgres")) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def postgres_18(tmp_path_factory):
+    with from_conda_forge(18) as programs, Postgres(tmp_path_factory.mktemp("postgres"), programs) as server:
+        yield server
+
+
+@pytest.fixture(autouse=True)
+def postgres_version():
+    """None for the system's. pytest_generate_tests() gives some tests another."""
+
+
+@pytest.fixture
+def postgres_server(request, postgres_version):
+    return request.getfixturevalue("postgres_18" if postgres_version else "system_postgres")
 
 
 @pytest.fixture
@@ -87,3 +128,6 @@ def pytest_generate_tests(metafunc):
     marked = any(mark.args[0] == "target" for mark in metafunc.definition.iter_markers("parametrize"))
     if "target" in metafunc.fixturenames and not marked:
         metafunc.parametrize("target", list(TARGETS), indirect=True)
+    runs_twice = any(map(metafunc.definition.path.match, ON_POSTGRES_18))
+    if runs_twice and not why_not_on_postgres_18(metafunc.config):
+        metafunc.parametrize("postgres_version", [None, 18], ids=["system", "pg18"])

@@ -3,8 +3,9 @@
 #
 #   tests/run.sh [--all] [PYTEST ARGUMENTS]
 #
-# --all adds the tests that need Hive, HDFS, Kerberos, Kafka and their kin. HCATSYNC_BUILD names another
-# build folder than build/, and HCATSYNC_CMAKE has further arguments for CMake.
+# --all adds the tests that need Hive, HDFS, Kerberos, Kafka and their kin, and runs the postgres sink's
+# on PostgreSQL 18 too. HCATSYNC_BUILD names another build folder than build/, and HCATSYNC_CMAKE has further
+# arguments for CMake.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=tests/install.sh

@@ -1,5 +1,6 @@
 """A real PostgreSQL server of the tests' own."""
 
+import contextlib
 import itertools
 import os
 import shutil
@@ -15,6 +16,20 @@ from .process import LOOPBACK, Server, run
 
 def program(name):
     return max(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"), key=lambda path: float(path.parts[-3]))
+
+
+@contextlib.contextmanager
+def from_conda_forge(version):
+    """The folder with the programs of that version, which micromamba installs.
+
+    Of the tests' caches it uses micromamba's alone, since the server's user may not reach into our home.
+    """
+    with tempfile.TemporaryDirectory(prefix="hcatsync-postgres-") as folder:
+        Path(folder).chmod(0o755)
+        prefix = Path(folder, "prefix")
+        channel = ["--override-channels", "-c", "conda-forge"]
+        run(["micromamba", "create", "-q", "-y", "-p", prefix, *channel, f"postgresql={version}"])
+        yield prefix / "bin"
 
 
 class Database:
@@ -54,11 +69,12 @@ class Database:
         )
 
     def dump(self):
-        return run([program("pg_dump"), self.dsn_for("postgres")])
+        return run([self.server.programs / "pg_dump", self.dsn_for("postgres")])
 
     def restore(self, dump):
         """Into this database, which must be empty."""
-        run([program("psql"), "-Xq", "-v", "ON_ERROR_STOP=1", self.dsn_for("postgres")], input=dump)
+        psql = self.server.programs / "psql"
+        run([psql, "-Xq", "-v", "ON_ERROR_STOP=1", self.dsn_for("postgres")], input=dump)
 
     def copy(self):
         """A new database, restored from a dump of this one."""
@@ -88,12 +104,16 @@ class Database:
 
 
 class Postgres(Server):
-    """Trusts every client on loopback. Has the roles `sync`, `analyst` and `etl`."""
+    """Trusts every client on loopback. Has the roles `sync`, `analyst` and `etl`.
+
+    `programs` is the folder of another version than the system's.
+    """
 
     name = "postgres"
 
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, programs=None, **settings):
         super().__init__(folder)
+        self.programs = programs or program("postgres").parent
         self.settings = {"fsync": "off", "unix_socket_directories": "", "timezone": "UTC"} | settings
         self.admin = Database(self, "postgres")
         self.numbers = itertools.count(1)
@@ -116,12 +136,12 @@ class Postgres(Server):
     def prepare(self):
         if not (self.data / "PG_VERSION").exists():
             options = ["-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
-            run([*self.as_owner, program("initdb"), "-D", self.data, *options], cwd="/")
+            run([*self.as_owner, self.programs / "initdb", "-D", self.data, *options], cwd="/")
 
     def command(self):
         settings = self.settings | {"listen_addresses": LOOPBACK, "port": self.port}
         options = [f"--{name}={value}" for name, value in settings.items()]
-        return [*self.as_owner, program("postgres"), "-D", self.data, *options]
+        return [*self.as_owner, self.programs / "postgres", "-D", self.data, *options]
 
     def ready(self):
         probe = [program("pg_isready"), "-q", "-h", LOOPBACK, "-p", str(self.port), "-U", "postgres"]

@@ -13,10 +13,10 @@ COLUMNS = ["a int"]
 WIDER = ["a bigint"]
 
 
-@pytest.fixture(scope="module")
-def postgres_server(tmp_path_factory):
+@pytest.fixture
+def postgres_server(postgres_server, tmp_path_factory):
     settings = {"max_locks_per_transaction": 10, "max_connections": 10, "autovacuum": "off"}
-    with Postgres(tmp_path_factory.mktemp("postgres"), **settings) as server:
+    with Postgres(tmp_path_factory.mktemp("postgres"), postgres_server.programs, **settings) as server:
         yield server
 
 
