@@ -62,10 +62,10 @@ typedef enum sql_state {
     SQL_STATE_NONE,   /* the registry has no row */
     SQL_STATE_SYNCED, /* "synced" */
     SQL_STATE_KEPT,   /* "kept": Hive dropped it, and we left it in place */
-    SQL_STATE_GONE,   /* "gone": a tombstone, which only remembers the grants that the name had */
+    SQL_STATE_GONE,   /* "gone": a tombstone, which owns nothing: it has the name's grants and marks */
 } sql_state;
 
-/* A row of the registry, whose key is the target's name. Users see those of tables that are not gone. */
+/* A row of the registry, whose key is the target's name. Users see the tables that are there or missed. */
 typedef struct sql_record {
     sql_state state;
     const char *pipeline;
@@ -79,7 +79,27 @@ typedef struct sql_record {
     const char *stamp;        /* the driver's: tells the object from a later one of its name */
     const char *refreshed_at; /* as the driver spells it, and takes it back */
     const char *metadata;     /* the planner's own JSON, of any length; drivers only keep it */
+    const char *standing;     /* these two repeat, for users, what the marks come to; see standing.h */
+    const char *reason;
 } sql_record;
+
+/* Why an object is not simply synced. Each text is a reason for the user, or NULL, and ends by itself. */
+typedef struct sql_marks {
+    const char *behind;      /* the host has a change to its definition that is not applied */
+    const char *differs;     /* we have seen a definition that it does not match */
+    const char *misplaced;   /* it is not on the server that the settings name */
+    const char *constraints; /* the host has a change to its constraints that is not applied */
+    const char *excluded;    /* by the rules or a filter */
+    const char *retired;     /* it is under a schema_prefix that the sink no longer has */
+    const char *incomplete;
+    const char *kept;           /* if it is kept for another reason than the settings */
+    const char *unfinished;     /* what is yet to be done about its fence */
+    bool discarded;             /* the user gave up the change for which it is `behind` */
+    bool constraints_discarded; /* likewise */
+    bool unread;                /* its definition has changed in a way that could not be read */
+    bool gone;                  /* Hive has dropped it */
+    bool misaligned;            /* a foreign table whose columns are not where the source has them */
+} sql_marks;
 
 typedef struct sql_object {
     sql_name name;
@@ -89,6 +109,9 @@ typedef struct sql_object {
     sql_record record; /* there may be one though the object is absent */
     bool replaced;     /* the record was written for another object of this name, since dropped */
     bool depended_on;  /* false only if dependents() would surely find nothing; a schema: it is not empty */
+    bool fenced;       /* it has what SQL_FENCE gives it */
+
+    sql_marks marks; /* drivers leave them; the metadata tells */
 
     /* Drivers leave these two; the metadata tells. */
     bool drop_pending;          /* Hive has dropped it, and it is still here */

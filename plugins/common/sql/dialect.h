@@ -8,7 +8,7 @@
 
 /* The planner never asks for what a dialect lacks: it finds another way, or tells the user. */
 enum {
-    SQL_HAS_SCHEMAS = 1U << 0, /* without it, no schema is inspected, created or dropped */
+    SQL_HAS_SCHEMAS = 1U << 0, /* without it, every schema is absent, and none is created */
     SQL_HAS_COMMENTS = 1U << 1,
     SQL_HAS_GRANTS = 1U << 2,        /* and owners */
     SQL_HAS_GRANTEE_KINDS = 1U << 3, /* users, groups and roles are told apart */
@@ -34,6 +34,7 @@ enum {
     SQL_HAS_TABLE_OPTIONS = 1U << 18, /* users see `options` as such; else they stand for the definition */
     SQL_FOREIGN_TABLES_HOLD_KEYS = 1U << 19, /* not only NOT NULL */
     SQL_IMPORTS_CONSTRAINTS = 1U << 20, /* from Hive, by itself: one that matches Hive's is not the user's */
+    SQL_CAN_FENCE = 1U << 21,           /* SQL_FENCE, SQL_AWAIT_READERS and SQL_UNFENCE */
 };
 
 typedef enum sql_name_use {
@@ -90,6 +91,9 @@ typedef struct sql_dialect {
     bool (*finish)(const sql_settings *settings, sql_object *table, sql_plan *plan);
     /* Optional. Why `table` cannot hold the constraint, or NULL if it can. */
     const char *(*cannot_hold)(const sql_object *table, const sql_constraint *constraint);
+    /* Optional. Why some column of `table`, which stands for `source`, cannot be read; NULL if all can. */
+    const char *(*cannot_read)(const void *owner, const sql_settings *settings, const sql_object *table,
+                               const hcs_table *source);
 
     /* Adds any number of statements, and leaves what is standard to sql_render_standard(). */
     void (*render)(const sql_step *step, sql_script *out);

@@ -7,11 +7,13 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "common/sql/standing.h"
 
 /* A step to each format after the first. It adds the sql_fields of that format, and then runs this
  * statement, if there is one. */
 static const char *const migrations[] = {
     [2] = "UPDATE {names} SET gone_at = {now} WHERE state = 'gone' AND gone_at IS NULL",
+    [3] = "UPDATE {names} SET reason = '" SQL_KEPT_REASON "' WHERE state = 'kept'",
 };
 
 enum {

@@ -9,6 +9,7 @@
 #include "common/sql/grants.h"
 #include "common/sql/registry.h"
 #include "common/sql/render.h"
+#include "common/sql/standing.h"
 
 bool sql_has_our_record(const sql_settings *settings, const sql_object *object)
 {
@@ -54,14 +55,19 @@ const char *sql_signature(const void *owner, const sql_constraint *constraint)
                       sql_identifiers(owner, constraint->columns, constraint->column_count));
 }
 
-/* The metadata of a tombstone speaks only for an absent object, and any other only for one that is there. */
+/* But for its marks, the metadata of a tombstone speaks only for an absent object. Any other speaks only for
+ * the object that it was written for. */
 void sql_read_metadata(sql_object *object)
 {
-    if ((object->kind == SQL_ABSENT) != (object->record.state == SQL_STATE_GONE))
+    const bool is_tombstone = object->record.state == SQL_STATE_GONE;
+    if (object->kind == SQL_ABSENT && !is_tombstone)
         return;
     /* If it cannot be read, every part counts as the user's, which is safe. */
-    const char *text = object->replaced ? NULL : object->record.metadata;
+    const char *text = object->replaced && !is_tombstone ? NULL : object->record.metadata;
     const json *metadata = text ? json_parse(object, text, strlen(text), &(errbuf){0}) : NULL;
+    object->marks = sql_read_marks(metadata);
+    if (is_tombstone && object->kind != SQL_ABSENT)
+        return;
     object->accepted_order = json_text(json_get(metadata, "order"));
     object->drop_pending =
         object->record.state == SQL_STATE_KEPT || json_is(json_get(metadata, "outlived"), JSON_TRUE);
@@ -77,7 +83,8 @@ void sql_read_metadata(sql_object *object)
 
 static const char *write_metadata(const sql_object *object)
 {
-    bool worth_keeping = object->accepted_order || object->drop_pending || sql_has_access_to_keep(object);
+    bool worth_keeping = sql_has_marks(&object->marks) || object->accepted_order || object->drop_pending ||
+                         sql_has_access_to_keep(object);
     if (object->constraint_count == 0 && !worth_keeping)
         return NULL;
     buffer out = buffer_new(object);
@@ -91,6 +98,7 @@ static const char *write_metadata(const sql_object *object)
             worth_keeping = true;
         }
     json_close_array(writer);
+    sql_write_marks(writer, &object->marks);
     json_put_optional(writer, "order", object->accepted_order);
     if (object->drop_pending)
         json_put_boolean(writer, "outlived", true);
@@ -103,6 +111,8 @@ void sql_claim(const sql_settings *settings, sql_object *object, const hcs_table
     static const char *const kinds[] = {"managed", "external", "view", "materialized view"};
     assert(object->hive.database);
     sql_record *record = &object->record;
+    if (!sql_has_our_record(settings, object))
+        object->marks = (sql_marks){0};
     object->replaced = false;
     object->drop_pending = false;
     record->state = SQL_STATE_SYNCED;
@@ -121,9 +131,23 @@ void sql_claim(const sql_settings *settings, sql_object *object, const hcs_table
 void sql_conclude(sql_plan *plan, const sql_object *before, sql_object *after)
 {
     after->record.metadata = write_metadata(after);
+    sql_record_standing(after);
     if (!after->record.refreshed_at)
         after->record.refreshed_at = before->record.refreshed_at;
     if (plan->step_count > 0 || before->replaced || !sql_same_record(&before->record, &after->record))
+        sql_plan_result(plan, after);
+}
+
+void sql_conclude_missing(const sql_settings *settings, sql_plan *plan, const sql_object *actual,
+                          sql_object *tombstone)
+{
+    tombstone->record.metadata = write_metadata(tombstone);
+    sql_record_standing(tombstone);
+    if (!tombstone->record.metadata && !sql_has_our_record(settings, actual))
+        return;
+    sql_object *after = sql_object_draft(plan, actual);
+    after->record = tombstone->record.metadata ? tombstone->record : (sql_record){0};
+    if (!sql_same_record(&actual->record, &after->record))
         sql_plan_result(plan, after);
 }
 
@@ -146,5 +170,6 @@ void sql_keep(sql_plan *plan, const sql_object *object)
         return;
     sql_object *kept = sql_object_draft(plan, object);
     kept->record.state = SQL_STATE_KEPT;
+    sql_record_standing(kept);
     sql_plan_result(plan, kept);
 }

@@ -21,6 +21,9 @@ const char *sql_signature(const void *owner, const sql_constraint *constraint);
 void sql_claim(const sql_settings *settings, sql_object *object, const hcs_table *table);
 /* Writes the metadata of `after`, and makes that a result of the plan, unless nothing changes. */
 void sql_conclude(sql_plan *plan, const sql_object *before, sql_object *after);
+/* Likewise for the tombstone of a name that has no object of ours. One with nothing to keep is deleted. */
+void sql_conclude_missing(const sql_settings *settings, sql_plan *plan, const sql_object *actual,
+                          sql_object *tombstone);
 /* Adds the result that the object's name is free. A tombstone keeps any grants, or another owner. */
 void sql_leave_tombstone(const sql_settings *settings, sql_plan *plan, const sql_object *object);
 /* Adds the result that the object stays, though Hive has dropped it. */

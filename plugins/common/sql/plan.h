@@ -27,6 +27,12 @@ typedef enum sql_action {
     SQL_RENAME_CONSTRAINT, /* `constraint`, to `text`; only with SQL_KEYS_TAKE_NAMES */
     SQL_REORGANIZE,        /* only with SQL_NEEDS_REORG: after dropped or retyped columns, and NOT NULL */
     SQL_DEPENDENT,         /* `text`: a statement of `dependent`, as the driver wrote it */
+
+    /* Only with SQL_CAN_FENCE. */
+    SQL_FENCE, /* makes each query of a foreign table fail with `text`; it replaces an earlier fence */
+    SQL_AWAIT_READERS, /* fails while another transaction, which may not see a new fence, has read the table
+                        */
+    SQL_UNFENCE,
 } sql_action;
 
 typedef struct sql_step {
@@ -61,6 +67,10 @@ typedef struct sql_plan {
     uint32_t step_count;
     uint32_t result_count;
     uint32_t note_count;
+
+    /* Both optional, for the table's marks if the plan succeeds. */
+    const char *shortfall;  /* why the table is still not as the change defines it */
+    const char *incomplete; /* why it lacks true columns, or some cannot be read */
 
     bool is_shortcut;   /* if it fails, the change is planned anew, so the host is not told */
     hcs_status status;  /* HCS_OK, HCS_BLOCKED or HCS_REFUSED */

@@ -10,6 +10,7 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "common/sql/render.h"
+#include "common/sql/standing.h"
 
 enum {
     PORTION = 100,
@@ -235,6 +236,33 @@ hcs_status sql_registry_list(sql_target *self, sql_reader *read, void *context)
     return self->format ? sql_registry_query(self, query) : HCS_OK;
 }
 
+typedef struct survey {
+    const sql_target *target;
+    bool (*is_superseded)(const sql_target *self, sql_name name);
+} survey;
+
+static void read_standing(void *context, sql_row row)
+{
+    const survey *self = context;
+    const sql_record record = {sql_state_from_text(row[0]), .hive = {row[1], row[2]}, .metadata = row[3]};
+    if (!self->is_superseded ||
+        !self->is_superseded(self->target, (sql_name){row[4], row[2] ? row[5] : NULL}))
+        sql_report_standing(self->target->settings.host, &record);
+}
+
+hcs_status sql_registry_survey(sql_target *self, const char *prefix,
+                               bool (*is_superseded)(const sql_target *self, sql_name name))
+{
+    const char *text = mem_format(self->scratch,
+                                  "SELECT state, hive_database, hive_table, memo, target_schema, target_name"
+                                  " FROM {names} WHERE {ours} AND (state = 'kept'%s)"
+                                  " AND (state = 'gone' OR {is_there}){unlocked}",
+                                  self->format >= SQL_FORMAT_OF_MARKS ? " OR standing IS NOT NULL" : "");
+    const sql_query query = {text, SQL_VALUES(self->settings.setup->pipeline, prefix), read_standing,
+                             &(survey){self, is_superseded}};
+    return self->format ? sql_registry_query(self, query) : HCS_OK;
+}
+
 typedef struct reading {
     sql_object *const *objects;
     uint32_t format;
@@ -360,7 +388,7 @@ hcs_status sql_registry_refresh(sql_target *self, sql_object *const *tables, uin
 
 /* ---- Tombstones ---- */
 
-#define EXPIRED "FROM {names} WHERE {ours} AND state = 'gone' AND gone_at < {ago 90}"
+#define EXPIRED "FROM {names} WHERE {ours} AND state = 'gone' AND standing IS NULL AND gone_at < {ago 90}"
 
 static void note_row(void *found, sql_row row)
 {

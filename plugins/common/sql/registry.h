@@ -41,6 +41,10 @@ typedef struct sql_registry_dialect {
 
 /* ---- The registry ---- */
 
+enum {
+    SQL_FORMAT_OF_MARKS = 3 /* the first that has `standing` and `reason` */
+};
+
 /* Finds it, and refuses one that is newer or damaged. In HCS_MODE_APPLY it creates or migrates it. */
 hcs_status sql_registry_open(sql_target *self);
 /* One query, for whether another hcatsync or a restore has changed the format since it was opened. */
@@ -52,6 +56,10 @@ hcs_status sql_registry_get(sql_target *self, const char *space, const char *con
 hcs_status sql_registry_put(sql_target *self, const char *space, const hcs_entry *const *entries,
                             uint32_t count);
 hcs_status sql_registry_list(sql_target *self, sql_reader *read, void *context);
+/* Gives the host, as in hcs_sink.survey(), the names under `prefix` that are not simply synced. It passes
+ * over those for which `is_superseded`, which is optional. */
+hcs_status sql_registry_survey(sql_target *self, const char *prefix,
+                               bool (*is_superseded)(const sql_target *self, sql_name name));
 
 /* Fills in the record of each object that has one. */
 hcs_status sql_registry_read(sql_target *self, sql_object *const *objects, uint32_t count);

@@ -29,11 +29,13 @@ const sql_field sql_fields[] = {
     {"memo", "{long_text}", 1, SQL_FIELD_HIDDEN, RECORD(metadata)},
     {"gone_at", "{time}", 2, SQL_FIELD_HIDDEN, SQL_FROM_STATE,
      .write = "CASE WHEN {new_state} = 'gone' THEN {now} END"},
+    {"standing", "{text 16}", 3, SQL_FIELD_HIDDEN | SQL_FIELD_COMMON, RECORD(standing)},
+    {"reason", "{large_text 16384}", 3, 0, RECORD(reason)},
     {0},
 };
 
-/* Each driver adds {ago DAYS}, a time in the past, and {is_shown}, which rows the view has. The lists of
- * columns, {columns} and so on, are in add_list(). */
+/* Each driver adds {ago DAYS}, a time in the past, and {is_there}, whether the target has a row's table or
+ * schema. The lists of columns, {columns} and so on, are in add_list(). */
 static const sql_word standard_words[] = {
     {"format", "hcatsync.format"},
     {"writers", "hcatsync.writers"},
@@ -45,7 +47,8 @@ static const sql_word standard_words[] = {
     {"entries_storage", "{storage}"},
     {"text", "TEXT"},        /* of at most @ bytes */
     {"indexed", "{text @}"}, /* likewise, in a key */
-    {"long_text", "TEXT"},
+    {"large_text", "TEXT"},  /* likewise, stored outside the row */
+    {"long_text", "{large_text 1073741824}"},
     {"time", "TIMESTAMP"},
     {"now", "CURRENT_TIMESTAMP"},
     {"first", "FETCH FIRST @ ROWS ONLY"},
@@ -56,6 +59,9 @@ static const sql_word standard_words[] = {
     {"stamp_type", "{text 40}"},
     {"new_stamp", "?"},
     {"new_state", "CAST(? AS VARCHAR(16))"},
+    {"unlocked", ""}, /* after a query that must not wait for a lock on the target's catalog */
+    {"is_shown",
+     "target_name <> '' AND (state = 'gone' AND standing IS NOT NULL OR state <> 'gone' AND {is_there})"},
     {"ours", "pipeline = ? AND schema_prefix = ?"},
     {0},
 };
@@ -88,7 +94,7 @@ static const char *item_of(const sql_target *self, const char *list, const sql_f
     if (text_equal(list, "columns"))
         return "@";
     if (text_equal(list, "shown_columns"))
-        return is_shown ? "@" : NULL;
+        return !is_shown ? NULL : field->source == SQL_FROM_STATE ? "coalesce(standing, @) AS @" : "@";
     if (text_equal(list, "definitions"))
         return mem_format(owner, "@ %s", field->type);
     if (text_equal(list, "values"))

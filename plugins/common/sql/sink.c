@@ -99,6 +99,15 @@ static hcs_status list(void *self)
     return outcome(target, sql_registry_list(target, give_name, target));
 }
 
+static hcs_status survey(void *self)
+{
+    sql_target *target = self;
+    if (target->overlay)
+        sql_overlay_survey(target);
+    return outcome(target, sql_registry_survey(target, target->settings.prefix,
+                                               target->overlay ? sql_overlay_has : NULL));
+}
+
 static uint32_t wanted_parts(void *self)
 {
     return ((const sql_target *)self)->settings.imports;
@@ -126,5 +135,6 @@ const hcs_sink sql_sink_calls = {
     .put = put,
     .list = list,
     .wanted_parts = wanted_parts,
+    .survey = survey,
     .traits = traits,
 };

@@ -413,6 +413,8 @@ static bool judge(const db2 *self, const import *each)
                         "HCAT_SYNC_OBJECTS reports success, but the catalog lacks the table");
     else
         return true;
+    if (each->answer == HCAT_NOT_SYNCED)
+        plan->shortfall = mem_format(plan, "Big SQL passes it over: %s", each->details);
     retract_notes(plan, NULL);
     return false;
 }

@@ -8,10 +8,14 @@
 static const sql_word words[] = {
     {"storage", " ORGANIZE BY ROW"},
     {"text", "VARCHAR(@ OCTETS)"},
-    {"long_text", "CLOB(1073741824 OCTETS)"},
+    {"large_text", "CLOB(@ OCTETS)"},
     {"now", "CURRENT TIMESTAMP - CURRENT TIMEZONE"},
     {"ago", "{now} - @ DAYS"},
-    {"is_shown", "target_name <> '' AND state <> 'gone'"},
+    /* The view does not ask the catalog, on which its readers would wait while we change a table. */
+    {"is_shown", "target_name <> '' AND (state <> 'gone' OR standing IS NOT NULL)"},
+    {"is_there", "(target_name = '' OR EXISTS (SELECT 1 FROM SYSCAT.TABLES"
+                 " WHERE TABSCHEMA = target_schema AND TABNAME = target_name))"},
+    {"unlocked", " WITH UR"},
     {"space", "entry_space"},
     {"key", "entry_key"},
     {"value", "entry_value"},

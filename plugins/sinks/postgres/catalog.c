@@ -4,6 +4,7 @@
 
 #include "base/json/json.h"
 #include "base/text.h"
+#include "common/sql/dialects/postgres/dialect.h"
 #include "common/sql/render.h"
 #include "sinks/postgres/driver.h"
 
@@ -59,6 +60,9 @@
     " AND (attstattarget >= 0 OR attidentity <> '' OR attfdwoptions IS NOT NULL" \
     "  OR attcollation NOT IN (0, 100) OR attoptions::text LIKE '%n_distinct%'))"
 
+/* The pg_statistic_ext rows that fence a table. */
+#define FENCES "pg_statistic_ext WHERE starts_with(stxname, '" SQL_POSTGRES_FENCE "')"
+
 /* ---- Tables and schemas ---- */
 
 #define GRANTS_JSON(rows) \
@@ -84,6 +88,7 @@ static const char find_tables[] =
     " 'needed', ARRAY(SELECT DISTINCT refobjsubid FROM pg_depend"
     "   WHERE refclassid = 'pg_class'::regclass AND refobjid = c.oid),"
     " 'server', (SELECT srvname FROM pg_foreign_server WHERE oid = f.ftserver), 'options', f.ftoptions,"
+    " 'fenced', c.relkind = 'f' AND " FINDS(FENCES " AND stxrelid = c.oid") ","
     " 'grants', " GRANTS_JSON(GRANTS) ","
     " 'keys', (SELECT json_agg(" KEY " ORDER BY k.oid) FROM pg_constraint k"
     "   WHERE k.conrelid = c.oid AND k.contype IN ('p', 'u', 'f')),"
@@ -206,6 +211,7 @@ static void read_object(sql_object *object, const json *found)
     object->owner = json_text(json_get(found, "owner"));
     object->server = json_text(json_get(found, "server"));
     object->depended_on = json_is(json_get(found, "depended_on"), JSON_TRUE);
+    object->fenced = json_is(json_get(found, "fenced"), JSON_TRUE);
     read_columns(object, found);
     JSON_FOREACH(option, options)
         mem_push(object, object->options, object->option_count, read_option(object, option->text));
@@ -328,6 +334,7 @@ static const char find_dependents[] =
     "   'restore', (SELECT " VIEW_STATEMENTS " FROM pg_class c WHERE c.oid = view)), depth, objid"
     " FROM merged LEFT JOIN pg_constraint k ON classid = 'pg_constraint'::regclass AND k.oid = objid"
     " WHERE (k.conrelid = (SELECT oid FROM subject) AND k.contype IN ('p', 'u', 'f', 'n')) IS NOT TRUE"
+    "  AND NOT (classid = 'pg_statistic_ext'::regclass AND " FINDS(FENCES " AND oid = objid") ")"
     " UNION ALL"
     " SELECT json_build_object('description', description, 'is_part', true, 'guards',"
     "   description IN ('its row security', 'its parent table')), 0, 0"

@@ -29,7 +29,10 @@ static const sql_bulk bulk = {
         "WITH given AS (SELECT * FROM json_populate_recordset(NULL::{names}, $1)),"
         " deleted AS (DELETE FROM {names} WHERE " ROWS_NAMED("given WHERE given.state = 'none'") ")"
         " INSERT INTO {names} ({columns}) SELECT {values} FROM given WHERE state <> 'none'"
-        " ON CONFLICT (target_schema, target_name) DO UPDATE SET {excluded_assignments}",
+        " ON CONFLICT (target_schema, target_name) DO UPDATE SET {excluded_assignments}"
+        /* Another pipeline may have made the table since we found the name free and marked it as missing. */
+        " WHERE excluded.state <> 'gone' OR excluded.standing IS NULL OR names.state = 'gone'"
+        "  OR (names.pipeline, names.schema_prefix) = (excluded.pipeline, excluded.schema_prefix)",
     .refresh =
         "WITH stamped AS (UPDATE {names} SET refreshed_at = now() WHERE " ROWS_NAMED(NAMES("$3"))
         "  AND pipeline = $1 AND schema_prefix = $2 AND state = 'synced'"
@@ -43,7 +46,8 @@ static const sql_word words[] = {
     {"indexed", "text COLLATE \"C\""},
     {"time", "timestamptz"},
     {"ago", "{now} - interval '@ days'"},
-    {"is_shown", "EXISTS (SELECT FROM pg_class WHERE oid = relation)"},
+    {"is_there", "(EXISTS (SELECT FROM pg_class WHERE oid = relation) OR target_name = ''"
+                 " AND EXISTS (SELECT FROM pg_namespace WHERE nspname = target_schema::name))"},
     {"stamp", "relation"},
     {"stamp_type", "regclass"},
     {"new_stamp", "(SELECT oid FROM pg_class WHERE state <> 'gone' AND relname = target_name::name"

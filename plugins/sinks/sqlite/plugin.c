@@ -21,7 +21,7 @@ static const sql_registry_dialect registry_dialect = {
             {"names", "hcatsync_names"},
             {"objects", "hcatsync_objects"},
             {"create_view", "DROP VIEW IF EXISTS {objects}; CREATE VIEW {objects}"},
-            {"is_shown", "target_schema || '.' || target_name IN (SELECT lower(name) FROM sqlite_master)"},
+            {"is_there", "target_schema || '.' || target_name IN (SELECT lower(name) FROM sqlite_master)"},
             {"entries_storage", " WITHOUT ROWID"},
             {"now", "{ago 0}"},
             {"ago", "strftime('%Y-%m-%dT%H:%M:%fZ', 'now', '-@ days')"},
@@ -105,7 +105,13 @@ static hcs_status inspect(void *self, sql_object *const *objects, uint32_t count
     const hcs_status status = sql_registry_read(self, objects, count);
     if (status != HCS_OK)
         return status;
-    inspect_tables(db_of(self), objects, count);
+    sql_object **tables = mem_array(((const sql_target *)self)->scratch, sql_object *, count);
+    uint32_t table_count = 0;
+    for (uint32_t i = 0; i < count; i++)
+        if (objects[i]->name.table) /* a database has at most a record */
+            tables[table_count++] = objects[i];
+    if (table_count > 0)
+        inspect_tables(db_of(self), tables, table_count);
     return result(self, HCS_FATAL);
 }
 

@@ -23,7 +23,7 @@ def assert_whole(old):
     assert old.columns() == tables and set(target.registry()) == set(tables)
     assert target.is_granted("s.reshaped") and target.is_granted("hcatsync.objects")
     assert len(target.rows("desk.synced", "hive_table")) == len(tables)
-    assert target.query("SELECT VERSION FROM HCATSYNC.FORMAT") == [(2,)]
+    assert target.query("SELECT VERSION FROM HCATSYNC.FORMAT") == [(3,)]
     assert target.query("SELECT TARGET_NAME FROM HCATSYNC.NAMES WHERE GONE_AT IS NOT NULL") == [("GONE",)]
     assert target.server.edit("SELECT 1 FROM `SYSCAT.TABLES` WHERE reorg_pending = 'Y'") == []
 
@@ -55,7 +55,7 @@ def test_a_kill_at_any_statement_of_the_migration(hcatsync, old):
         writes, daemon = itertools.count(), hcatsync.start("--once")
 
         def kill(session, sql, _, writes=writes, daemon=daemon, survived=survived):
-            if sql.startswith(("ALTER", "UPDATE", "INSERT")) and next(writes) == survived:
+            if sql.startswith(("ALTER", "UPDATE", "INSERT", "CREATE")) and next(writes) == survived:
                 if old.target.dialect == "bigsql":
                     session.commit()
                 daemon.process.kill()
@@ -65,7 +65,7 @@ def test_a_kill_at_any_statement_of_the_migration(hcatsync, old):
         assert daemon.wait() < 0
         server.before = lambda *_: None
         wait_until(lambda: len(server.connections) == 1, "the server to notice")
-        was_migrated = old.target.query("SELECT VERSION FROM HCATSYNC.FORMAT") == [(2,)]
+        was_migrated = old.target.query("SELECT VERSION FROM HCATSYNC.FORMAT") == [(3,)]
         if not was_migrated and old.target.dialect == "db2":
             assert server.dump() == before
         assert [row["object"] for row in hcatsync.parked()] == ["s.watched"]
@@ -73,4 +73,4 @@ def test_a_kill_at_any_statement_of_the_migration(hcatsync, old):
         assert_whole(old)
         if was_migrated:
             break
-    assert survived == 3
+    assert survived == 7

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "common/sql/overlay/store.h"
 #include "common/sql/render.h"
+#include "common/sql/standing.h"
 
 typedef struct sql_overlay {
     sql_store *store;
@@ -73,6 +74,22 @@ void sql_overlay_list(const sql_target *target)
         if (object->record.state == SQL_STATE_SYNCED)
             host->holds(host, object->record.hive.database, object->record.hive.table);
     }
+}
+
+void sql_overlay_survey(const sql_target *target)
+{
+    const sql_store *store = target->overlay->store;
+    MAP_FOREACH(entry, store->entries) {
+        AUTO_FREE const sql_object *object = sql_store_read(target, store, entry);
+        if (text_equal(object->record.pipeline, target->settings.setup->pipeline))
+            sql_report_standing(target->settings.host, &object->record);
+    }
+}
+
+bool sql_overlay_has(const sql_target *target, sql_name name)
+{
+    AUTO_FREE sql_object *object = sql_object_new(target, name, (hcs_name){0});
+    return sql_store_get(target->overlay->store, object);
 }
 
 static hcs_status inspect(void *self, sql_object *const *objects, uint32_t count)

@@ -14,5 +14,9 @@ void sql_overlay_attach(sql_target *target);
 void sql_overlay_print(const sql_target *target, const char *text);
 /* Gives the host the names that the overlay holds. */
 void sql_overlay_list(const sql_target *target);
+/* Likewise for survey(). */
+void sql_overlay_survey(const sql_target *target);
+/* Whether a plan has touched the name, so that the live target no longer tells how it is. */
+bool sql_overlay_has(const sql_target *target, sql_name name);
 
 #endif

@@ -150,6 +150,7 @@ static void whole(codec *walk, sql_object *item)
     NUMBER(walk, item->kind);
     NUMBER(walk, item->replaced);
     NUMBER(walk, item->depended_on);
+    NUMBER(walk, item->fenced);
     NUMBER(walk, item->dropped_column_count);
     record(walk, &item->record);
     word(walk, &item->owner);

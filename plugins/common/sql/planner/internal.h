@@ -9,6 +9,7 @@
 #include "common/sql/ownership.h"
 #include "common/sql/planner/planner.h"
 #include "common/sql/render.h"
+#include "common/sql/standing.h"
 
 /* ---- session.c ---- */
 
@@ -25,8 +26,9 @@ typedef struct sql_planner {
     bool compare;
     bool verbose;
 
-    map *schemas; /* sql_object by Hive's name for it */
-    map *roles;   /* sql_role by kind and name */
+    map *schemas;  /* sql_object by Hive's name for it */
+    map *roles;    /* sql_role by kind and name */
+    map *verdicts; /* sql_verdict, of those changes of which there is something to say */
     sql_plan **queue;
     uint32_t queued;
     bool references_moved; /* so a foreign key that was inspected earlier may be out of date */
@@ -59,6 +61,17 @@ void sql_flush(sql_planner *planner);
 bool sql_run(sql_planner *planner, sql_plan *plan);
 /* Tells the host what came of a plan; `undone` is one of HCS_UNDONE_*. */
 void sql_settle(sql_planner *planner, const sql_plan *plan, uint32_t undone);
+
+/* What the plans of one change that are settled have come to. */
+typedef struct sql_verdict {
+    bool undone;           /* the object of its name was refused */
+    bool former_undone;    /* that of its former name was */
+    bool differs;          /* a comparison has reported something */
+    const char *shortfall; /* these two as in sql_plan */
+    const char *incomplete;
+} sql_verdict;
+
+const sql_verdict *sql_verdict_on(const sql_planner *planner, const hcs_change *change);
 
 /* ---- difference.c ---- */
 
@@ -171,6 +184,37 @@ bool sql_can_alter(const sql_planner *planner, const sql_difference *difference)
 /* Returns the table as it is afterwards, or NULL if the plan cannot go on. New columns go last. With
  * `move_keys`, for a table that has no rows or dependents, the partition keys then go after them. */
 sql_object *sql_alter(sql_planner *planner, sql_plan *plan, const sql_difference *difference, bool move_keys);
+
+/* ---- fence.c ---- */
+
+/* Whether `table` has the columns that `desired` has from Hive, in the same places, and none that Hive has
+ * dropped. */
+bool sql_is_aligned(const sql_planner *planner, const sql_object *table, const sql_object *desired);
+/* Raises or lifts the fence now, as the marks of `table` call for, and notes in them what is left undone. */
+void sql_adjust_fence(sql_planner *planner, const hcs_change *change, const sql_object *before,
+                      sql_object *table);
+
+/* ---- marks.c ---- */
+
+/* As much of a reason, which is optional, as the registry keeps. */
+const char *sql_bounded_reason(const void *owner, const char *reason);
+/* The first way in which `table` differs from the change's definition, or NULL. */
+const char *sql_why_different(sql_planner *planner, const hcs_change *change, const sql_object *table);
+/* For a plan of which sql_desired_table() has just returned NULL. */
+const char *sql_why_not_held(const sql_plan *plan);
+
+/* Changes the marks of an object of ours, or of an absent one for a name that has none. */
+typedef void sql_marker(sql_planner *planner, const hcs_change *mark, sql_object *object);
+/* As plugin.h says of each mark. */
+sql_marker sql_take_mark;
+/* Notes what a mark tells of the source, for an object that is not followed. */
+sql_marker sql_observe;
+void sql_apply_marks(sql_planner *planner, const hcs_change *const *marks, uint32_t count, sql_marker *take);
+
+/* After the changes are planned: clears what they have mended, and marks what they fell short of. `objects`
+ * and `formers`, which may hold NULL, are as they were before. */
+void sql_review_marks(sql_planner *planner, const hcs_change *const *changes, sql_object *const *objects,
+                      sql_object *const *formers, uint32_t count);
 
 /* ---- tables.c ---- */
 

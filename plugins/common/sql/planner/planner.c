@@ -28,7 +28,8 @@ static void apply_one(sql_planner *planner, const hcs_change *change, const sql_
                       const sql_object *former)
 {
     if (!change->name->table) {
-        sql_apply_database(planner, change, actual);
+        if (sql_can(planner, SQL_HAS_SCHEMAS))
+            sql_apply_database(planner, change, actual);
         return;
     }
     actual = sql_current(planner, actual);
@@ -45,16 +46,9 @@ static void apply_one(sql_planner *planner, const hcs_change *change, const sql_
 }
 
 /* A simple rename is first tried as one plan, among the others. If that fails, it is planned in parts. */
-static void apply_definitions(sql_planner *planner, const hcs_change *const *changes, uint32_t count)
+static void apply_definitions(sql_planner *planner, const hcs_change *const *changes,
+                              sql_object *const *objects, sql_object *const *formers, uint32_t count)
 {
-    sql_object **formers = mem_array(planner, sql_object *, count);
-    sql_object **objects = inspect_all(planner, changes, count, formers);
-    if (!objects)
-        return;
-    if (changes[0]->kind == HCS_CHANGE_CONSTRAINTS) {
-        sql_apply_constraints(planner, changes, objects, count);
-        return;
-    }
     const sql_plan **shortcuts = mem_array(planner, const sql_plan *, count);
     for (uint32_t i = 0; !planner->outage && i < count; i++) {
         shortcuts[i] =
@@ -67,6 +61,19 @@ static void apply_definitions(sql_planner *planner, const hcs_change *const *cha
         if (shortcuts[i] && shortcuts[i]->status != HCS_OK)
             apply_one(planner, changes[i], objects[i], formers[i]);
     sql_flush(planner);
+}
+
+static void apply_changes(sql_planner *planner, const hcs_change *const *changes, uint32_t count)
+{
+    sql_object **formers = mem_array(planner, sql_object *, count);
+    sql_object **objects = inspect_all(planner, changes, count, formers);
+    if (!objects)
+        return;
+    if (changes[0]->kind == HCS_CHANGE_CONSTRAINTS)
+        sql_apply_constraints(planner, changes, objects, count);
+    else
+        apply_definitions(planner, changes, objects, formers, count);
+    sql_review_marks(planner, changes, objects, formers, count);
 }
 
 static void apply_refreshes(sql_planner *planner, const hcs_change *const *changes, uint32_t count)
@@ -84,7 +91,7 @@ hcs_status sql_apply(sql_target *target, const hcs_change *const *changes, uint3
 {
     const sql_settings *settings = &target->settings;
     const hcs_policy *policy = &target->policy;
-    if (count == 0 || (!changes[0]->name->table && !(target->dialect->capabilities & SQL_HAS_SCHEMAS)))
+    if (count == 0)
         return HCS_OK;
     sql_planner *planner = mem_new(target->scratch, sql_planner);
     *planner = (sql_planner){
@@ -99,7 +106,13 @@ hcs_status sql_apply(sql_target *target, const hcs_change *const *changes, uint3
         .verbose = policy->flags & HCS_POLICY_VERBOSE,
         .schemas = map_new(planner),
         .roles = map_new(planner),
+        .verdicts = map_new(planner),
     };
-    (changes[0]->kind == HCS_CHANGE_REFRESH ? apply_refreshes : apply_definitions)(planner, changes, count);
+    if (changes[0]->kind == HCS_CHANGE_MARK)
+        sql_apply_marks(planner, changes, count, sql_take_mark);
+    else if (changes[0]->kind == HCS_CHANGE_REFRESH)
+        apply_refreshes(planner, changes, count);
+    else
+        apply_changes(planner, changes, count);
     return planner->outage;
 }

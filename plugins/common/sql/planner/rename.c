@@ -160,7 +160,7 @@ static bool move(sql_planner *planner, sql_plan *plan, const sql_object *former,
     note_rename(plan, former);
     sql_note_substitutes(planner, plan, actual, &(sql_object){.name = table->name, .hive = table->hive});
     sql_leave_tombstone(planner->settings, plan, former);
-    sql_claim(planner->settings, table, plan->change->table);
+    sql_claim(planner->settings, table, plan->change->table); /* which drops the former name's marks */
     sql_conclude(plan, actual, table);
     return sql_run(planner, plan);
 }

@@ -144,6 +144,24 @@ static void report_details(const hcs_host *host, const sql_plan *plan)
         host->report(host, plan->change, HCS_OUTCOME_OK, NULL, "%s", details.data);
 }
 
+const sql_verdict *sql_verdict_on(const sql_planner *planner, const hcs_change *change)
+{
+    static const sql_verdict nothing_to_say = {0};
+    if (map_count(planner->verdicts) == 0)
+        return &nothing_to_say;
+    AUTO_FREE char *key = mem_format(planner, "%p", (const void *)change);
+    const sql_verdict *found = map_get(planner->verdicts, key);
+    return found ? found : &nothing_to_say;
+}
+
+static sql_verdict *amend_verdict(sql_planner *planner, const hcs_change *change)
+{
+    AUTO_FREE char *key = mem_format(planner, "%p", (const void *)change);
+    if (!map_has(planner->verdicts, key))
+        map_put(planner->verdicts, key, mem_new(planner, sql_verdict));
+    return map_get(planner->verdicts, key);
+}
+
 void sql_settle(sql_planner *planner, const sql_plan *plan, uint32_t undone)
 {
     const hcs_host *host = planner->settings->host;
@@ -152,7 +170,15 @@ void sql_settle(sql_planner *planner, const sql_plan *plan, uint32_t undone)
     if (plan->status != HCS_OK) {
         assert(plan->reason && (undone == HCS_UNDONE_ALL || plan->change->former));
         host->refuse(host, plan->change, plan->status, undone, "%s", plan->reason);
+        sql_verdict *verdict = amend_verdict(planner, plan->change);
+        verdict->undone |= undone != HCS_UNDONE_FORMER;
+        verdict->former_undone |= undone != HCS_UNDONE_DEFINITION;
         return;
+    }
+    if (plan->shortfall || plan->incomplete) {
+        sql_verdict *verdict = amend_verdict(planner, plan->change);
+        verdict->shortfall = plan->shortfall;
+        verdict->incomplete = plan->incomplete;
     }
     if (!planner->compare)
         report_details(host, plan);
@@ -161,5 +187,7 @@ void sql_settle(sql_planner *planner, const sql_plan *plan, uint32_t undone)
         const bool is_difference = note->outcome >= HCS_OUTCOME_MISSING;
         if (!is_detail(note) && is_difference == planner->compare)
             host->report(host, plan->change, note->outcome, note->attribute, "%s", note->text);
+        if (is_difference && planner->compare)
+            amend_verdict(planner, plan->change)->differs = true;
     }
 }

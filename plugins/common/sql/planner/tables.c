@@ -118,6 +118,7 @@ static void finish(sql_planner *planner, sql_plan *plan, const sql_object *actua
     sql_plan_owner(planner, plan, table);
     sql_plan_grants(planner, plan, table);
     sql_claim(planner->settings, table, plan->change->table);
+    table->marks = sql_has_our_record(planner->settings, actual) ? actual->marks : (sql_marks){0};
     sql_conclude(plan, actual, table);
 }
 
@@ -160,7 +161,18 @@ static void update(sql_planner *planner, sql_plan *plan, const sql_object *actua
     if (!table)
         return;
     table->accepted_order = settle_order(planner, plan, &difference, table);
+    if (table->kind == SQL_FOREIGN_TABLE && !sql_is_aligned(planner, table, desired))
+        plan->shortfall = "its columns are in another order than Hive's, since it could not be rebuilt";
     finish(planner, plan, actual, table);
+}
+
+static const char *why_incomplete(const sql_planner *planner, const sql_plan *plan, const sql_object *table)
+{
+    const sql_dialect *dialect = planner->dialect;
+    const hcs_table *source = plan->change->table;
+    if (source->incomplete || !dialect->cannot_read)
+        return source->incomplete;
+    return dialect->cannot_read(plan, planner->settings, table, source);
 }
 
 /* Grants are imported all the same, as Big SQL does. */
@@ -171,6 +183,11 @@ static void skip(sql_planner *planner, sql_plan *plan, const sql_object *actual)
         sql_plan_grants(planner, plan, table);
         sql_claim(planner->settings, table, NULL);
         sql_conclude(plan, actual, table);
+        const char *difference = sql_why_different(planner, plan->change, actual);
+        if (difference)
+            plan->shortfall = mem_format(plan, "SKIP leaves it unlike Hive's table (%s)", difference);
+        else
+            plan->incomplete = why_incomplete(planner, plan, actual);
     }
     if (planner->verbose && plan->step_count == 0)
         sql_plan_note(plan, HCS_OUTCOME_SKIP, NULL, "it exists already");
@@ -218,12 +235,14 @@ void sql_plan_table(sql_planner *planner, sql_plan *plan, const sql_object *actu
     } else {
         sql_object *desired = sql_desired_table(planner, plan, actual);
         if (!desired) {
+            plan->shortfall = sql_why_not_held(plan);
             if (planner->compare && plan->note_count > 0) /* the last says why it cannot be held */
                 plan->notes[plan->note_count - 1].outcome =
                     is_there ? HCS_OUTCOME_DIFFERENT : HCS_OUTCOME_MISSING;
             return;
         }
         sql_note_substitutes(planner, plan, actual, desired);
+        plan->incomplete = why_incomplete(planner, plan, desired);
         if (is_there)
             update(planner, plan, actual, desired, exists);
         else
@@ -265,6 +284,12 @@ static void note_drop_pending(sql_planner *planner, const sql_plan *refused, con
     sql_submit(planner, plan);
 }
 
+static bool is_pruned(const sql_planner *planner, const sql_object *table)
+{
+    return (planner->target->policy.flags & HCS_POLICY_PRUNE) &&
+           (table->marks.excluded || table->marks.retired);
+}
+
 void sql_plan_drop(sql_planner *planner, sql_plan *plan, const sql_object *actual)
 {
     const sql_settings *settings = planner->settings;
@@ -275,7 +300,7 @@ void sql_plan_drop(sql_planner *planner, sql_plan *plan, const sql_object *actua
             sql_leave_tombstone(settings, plan, &(sql_object){.name = actual->name, .hive = actual->hive});
         if (unmanaged)
             sql_plan_note(plan, HCS_OUTCOME_SKIP_WARN, NULL, "not dropped: %s", unmanaged);
-    } else if (settings->keep_dropped) {
+    } else if (settings->keep_dropped && !is_pruned(planner, actual)) {
         sql_plan_note(plan, HCS_OUTCOME_SKIP, NULL, "kept, as `on_drop` says");
         if (sql_is_ours(settings, actual))
             sql_keep(plan, actual);

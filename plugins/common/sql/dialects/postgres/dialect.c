@@ -29,10 +29,17 @@ static sql_type_names names = {
     [HCS_TYPE_CHAR] = "character(",
 };
 
+static bool uses_hdfs_fdw(const sql_settings *settings)
+{
+    return settings->server && text_equal(settings->wrapper, "hdfs_fdw");
+}
+
 static const char *type_of(const void *owner, const sql_settings *settings, const hcs_type *type)
 {
     const bool is_nested = type->id >= HCS_TYPE_VARIANT && type->id <= HCS_TYPE_UNION;
-    if (is_nested && settings->server && text_equal(settings->wrapper, "hdfs_fdw"))
+    const bool is_interval =
+        type->id == HCS_TYPE_INTERVAL_YEAR_MONTH || type->id == HCS_TYPE_INTERVAL_DAY_TIME;
+    if ((is_nested || is_interval) && uses_hdfs_fdw(settings))
         return "text";
     const hcs_type *element = type->id == HCS_TYPE_ARRAY ? type->members[0] : NULL;
     if (element && element->id != HCS_TYPE_UNKNOWN && element->id < HCS_TYPE_VARIANT)
@@ -143,6 +150,20 @@ static bool fill_options(const sql_settings *settings, sql_object *table, sql_pl
     return true;
 }
 
+/* hdfs_fdw asks Hive for a column by the name that it has here, and takes no option that gives another. */
+static const char *cannot_read(const void *owner, const sql_settings *settings, const sql_object *table,
+                               const hcs_table *source)
+{
+    for (uint32_t i = 0; uses_hdfs_fdw(settings) && i < source->column_count && i < table->column_count;
+         i++) {
+        const char *name = source->columns[i]->name;
+        if (!text_equal(table->columns[i].name, text_lower(owner, name)))
+            return mem_format(owner, "hdfs_fdw cannot read the column %s, whose name here is %s", name,
+                              table->columns[i].name);
+    }
+    return NULL;
+}
+
 /* Whether some wrapper runs an option of this name, in a shell or as SQL. */
 static bool is_run(const char *name)
 {
@@ -230,6 +251,25 @@ static void render_rename(const sql_step *step, sql_script *out)
         sql_script_alter(out, &table, "RENAME TO %s", sql_render_identifier(out, goal.table));
 }
 
+/*
+ * A fence is a statistics object on a constant expression that cannot be evaluated. PostgreSQL simplifies the
+ * expressions of a table's statistics whenever it plans a query of that table, before it asks the wrapper
+ * anything. So every query fails, whoever runs it and through whatever view, with an error that quotes our
+ * text. The table's options and grants stay as they are, the fence goes when the table is dropped, and the
+ * lock that it takes conflicts with no reader.
+ */
+static void render_fence(const sql_step *step, sql_script *out)
+{
+    const sql_name table = step->object->name;
+    const char *own_name =
+        mem_format(out->owner, SQL_POSTGRES_FENCE "%s", sql_digest(out->owner, table.table));
+    const char *name = sql_render_name(out, (sql_name){table.schema, own_name});
+    sql_script_add(out, "DROP STATISTICS IF EXISTS %s", name);
+    if (step->action == SQL_FENCE)
+        sql_script_add(out, "CREATE STATISTICS %s ON (%s::text::boolean) FROM %s", name,
+                       sql_render_literal(out, step->text), sql_render_name(out, table));
+}
+
 static void render(const sql_step *step, sql_script *out)
 {
     const sql_object *object = step->object;
@@ -246,6 +286,10 @@ static void render(const sql_step *step, sql_script *out)
                          action == SQL_RETYPE_COLUMN && object->kind == SQL_TABLE ? " USING NULL" : "");
     else if (action == SQL_SET_OPTIONS)
         sql_script_alter(out, object, "OPTIONS (%s)", option_list(out, step->other, object));
+    else if (action == SQL_FENCE || action == SQL_UNFENCE)
+        render_fence(step, out);
+    else if (action == SQL_AWAIT_READERS) /* it changes nothing, and LOCK TABLE takes no foreign table */
+        sql_script_alter(out, object, "SET WITHOUT OIDS");
     else if (action == SQL_SET_OWNER)
         sql_script_alter(out, object, "OWNER TO %s", sql_render_identifier(out, step->text));
     else if (action == SQL_DROP_CONSTRAINT && step->constraint->kind != HCS_CONSTRAINT_NOT_NULL)
@@ -272,7 +316,7 @@ const sql_dialect sql_postgres_dialect = {
     .capabilities = SQL_HAS_SCHEMAS | SQL_HAS_COMMENTS | SQL_HAS_GRANTS | SQL_HAS_EMPTY_TABLES |
                     SQL_CAN_WIDEN | SQL_CAN_RETYPE | SQL_CAN_DROP_COLUMN | SQL_CAN_MOVE |
                     SQL_CAN_ALTER_CONSTRAINTS | SQL_NEEDS_SCHEMA_GRANTS | SQL_KEYS_TAKE_NAMES |
-                    SQL_HAS_ATOMIC_PLANS | SQL_HAS_TABLE_OPTIONS,
+                    SQL_HAS_ATOMIC_PLANS | SQL_HAS_TABLE_OPTIONS | SQL_CAN_FENCE,
     .name_bytes = 63,
     .column_limit = 1600,
     .syntax = {.name_escapes = SQL_ESCAPES_UNICODE, .text_escapes = SQL_ESCAPES_C, .lock_mode = ""},
@@ -280,6 +324,7 @@ const sql_dialect sql_postgres_dialect = {
     .type = type_of,
     .widens = widens,
     .finish = fill_options,
+    .cannot_read = cannot_read,
     .render = render,
     .check = check,
     .script_start = "SET client_encoding = 'UTF8';\n",

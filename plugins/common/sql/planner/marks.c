@@ -1,0 +1,414 @@
+/*
+ * Keeps each object's marks, which say why it is not simply synced. The host sends what only it knows, such
+ * as that a change is parked. The rest follows from the changes that are applied.
+ *
+ * A name that should have an object of ours, and has none, is marked on its tombstone, which owns nothing.
+ */
+#include "common/sql/planner/internal.h"
+
+#include <string.h>
+
+enum {
+    REASON_BYTES = 4000
+};
+
+#define MEND_ADVICE "`diff --fix` mends that"
+
+const char *sql_bounded_reason(const void *owner, const char *reason)
+{
+    return reason && strlen(reason) > REASON_BYTES ? mem_bytes(owner, reason, text_fit(reason, REASON_BYTES))
+                                                   : reason;
+}
+
+/* ---- Where the marks of a name are kept ---- */
+
+/* A copy of our object to change, or else of the name's tombstone. NULL if the row is another pipeline's. */
+static sql_object *draft_for(sql_planner *planner, const sql_object *actual)
+{
+    const sql_settings *settings = planner->settings;
+    const sql_record *record = &actual->record;
+    if (sql_is_ours(settings, actual))
+        return sql_object_draft(planner, actual);
+    sql_object *missing = sql_object_new(planner, actual->name, actual->hive);
+    if (sql_has_our_record(settings, actual)) {
+        missing->record = *record;
+        sql_read_metadata(missing);
+    } else if (record->state != SQL_STATE_NONE && (record->state != SQL_STATE_GONE || record->standing)) {
+        return NULL;
+    }
+    sql_claim(settings, missing, NULL);
+    missing->record.state = SQL_STATE_GONE;
+    return missing;
+}
+
+/* Queues the plan that stores `draft`, which does nothing if the record is the same. */
+static void save(sql_planner *planner, const hcs_change *change, const sql_object *actual, sql_object *draft)
+{
+    sql_plan *plan = sql_plan_new(planner, change);
+    if (draft->kind == SQL_ABSENT) {
+        sql_conclude_missing(planner->settings, plan, actual, draft);
+    } else {
+        sql_adjust_fence(planner, change, actual, draft);
+        sql_conclude(plan, actual, draft);
+    }
+    if (plan->result_count > 0)
+        sql_submit(planner, plan);
+}
+
+/* ---- Comparing a table with the definition in a change ---- */
+
+/* Partition keys come last, so columns that are not known take their places in a row. */
+static bool hides_columns_before_keys(const hcs_table *source)
+{
+    return source->incomplete && source->column_count > 0 &&
+           (source->columns[source->column_count - 1]->flags & HCS_COLUMN_PARTITION);
+}
+
+/* Returns whether the table has the source's columns, each in its place. */
+static bool check_alignment(sql_planner *planner, const hcs_change *change, sql_object *table)
+{
+    const sql_object *desired = sql_desired_table(planner, sql_plan_new(planner, change), table);
+    const bool is_aligned = desired && sql_is_aligned(planner, table, desired);
+    table->marks.misaligned =
+        table->kind == SQL_FOREIGN_TABLE && (!is_aligned || hides_columns_before_keys(change->table));
+    return is_aligned;
+}
+
+const char *sql_why_different(sql_planner *planner, const hcs_change *change, const sql_object *table)
+{
+    sql_plan *trial = sql_plan_new(planner, change);
+    const sql_object *desired = sql_desired_table(planner, trial, table);
+    if (!desired)
+        return sql_why_not_held(trial);
+    const sql_difference difference = sql_differ(planner, table, desired);
+    sql_note_differences(planner, trial, &difference);
+    for (const sql_note *note = trial->notes; note && note < trial->notes + trial->note_count; note++)
+        if (note->outcome >= HCS_OUTCOME_MISSING)
+            return note->attribute ? mem_format(trial, "column %s: %s", note->attribute, note->text)
+                                   : note->text;
+    return NULL;
+}
+
+const char *sql_why_not_held(const sql_plan *plan)
+{
+    assert(plan->reason || plan->note_count > 0);
+    return mem_format(plan, "the target cannot hold its definition: %s",
+                      plan->reason ? plan->reason : plan->notes[plan->note_count - 1].text);
+}
+
+static const char *why_misplaced(const sql_planner *planner, const sql_object *table)
+{
+    const char *server = planner->settings->server;
+    if (!sql_is_table(table) || table->record.state == SQL_STATE_KEPT ||
+        sql_can(planner, SQL_ONLY_FOREIGN_TABLES) || text_equal(table->server, server))
+        return NULL;
+    return server
+               ? mem_format(table, "it is not on the server %s, which `server` names; " MEND_ADVICE, server)
+               : "it is a foreign table, though `server` is not set; " MEND_ADVICE;
+}
+
+/* ---- The host's marks ---- */
+
+static const char *reason_of(const sql_object *object, const hcs_change *mark, const char *otherwise)
+{
+    return mark->reason ? sql_bounded_reason(object, mark->reason) : otherwise;
+}
+
+static void mark_behind(sql_planner *planner, const hcs_change *mark, sql_object *object)
+{
+    sql_marks *marks = &object->marks;
+    const char *reason = reason_of(object, mark, "a change to it is not applied");
+    if (mark->flags & HCS_CHANGE_OF_CONSTRAINTS) {
+        marks->constraints = reason;
+        marks->constraints_discarded = false;
+        return;
+    }
+    marks->behind = reason;
+    marks->discarded = false;
+    marks->unread |= (mark->flags & HCS_CHANGE_UNREAD) != 0;
+    marks->gone = (mark->flags & HCS_CHANGE_GONE) || (marks->gone && !mark->table);
+    if (mark->table && sql_is_table(object))
+        marks->differs = check_alignment(planner, mark, object) || object->kind == SQL_TABLE
+                             ? NULL
+                             : "its columns are not those of Hive's table; " MEND_ADVICE;
+}
+
+/* What is known to differ, and so its fence, outlasts the change that told of it. */
+static void mark_settled(const hcs_change *mark, sql_object *object)
+{
+    sql_marks *marks = &object->marks;
+    if (mark->flags & HCS_CHANGE_OF_CONSTRAINTS) {
+        marks->constraints = NULL;
+        marks->constraints_discarded = false;
+        return;
+    }
+    marks->behind = NULL;
+    marks->discarded = false;
+    marks->gone &= marks->excluded != NULL;
+    marks->unread &= object->kind != SQL_ABSENT;
+}
+
+/* The fence stays, since the data that a dropped table leaves behind has its last columns. */
+static void keep(sql_object *object, const char *reason)
+{
+    const sql_marks marks = object->marks;
+    object->record.state = SQL_STATE_KEPT;
+    object->drop_pending = true;
+    object->marks = (sql_marks){.kept = reason,
+                                .retired = marks.retired,
+                                .unfinished = marks.unfinished,
+                                .misaligned = marks.misaligned || marks.unread};
+}
+
+static void mark_discarded(const hcs_change *mark, sql_object *object)
+{
+    sql_marks *marks = &object->marks;
+    if (mark->flags & HCS_CHANGE_OF_CONSTRAINTS) {
+        marks->constraints_discarded = object->kind != SQL_ABSENT;
+        marks->constraints =
+            marks->constraints_discarded ? "a change to its constraints was discarded; " MEND_ADVICE : NULL;
+    } else if (object->kind == SQL_ABSENT) {
+        *marks = (sql_marks){0};
+    } else if (mark->flags & HCS_CHANGE_GONE) {
+        keep(object, "Hive has dropped it, and that change was discarded");
+    } else {
+        marks->behind = "a change to it was discarded; " MEND_ADVICE;
+        marks->discarded = true;
+    }
+}
+
+void sql_observe(sql_planner *planner, const hcs_change *mark, sql_object *object)
+{
+    sql_marks *marks = &object->marks;
+    const bool is_kept = object->record.state == SQL_STATE_KEPT;
+    if (mark->table && sql_is_table(object)) {
+        const char *difference =
+            is_kept ? "Hive has a table of its name again" : sql_why_different(planner, mark, object);
+        check_alignment(planner, mark, object);
+        marks->differs = difference
+                             ? sql_bounded_reason(object, mem_format(object,
+                                                                     "it changed in Hive while it was not "
+                                                                     "followed (%s); " MEND_ADVICE,
+                                                                     difference))
+                             : NULL;
+        marks->behind = NULL;
+        marks->discarded = marks->unread = marks->gone = false;
+    }
+    if (mark->flags & HCS_CHANGE_GONE) {
+        marks->gone = !is_kept;
+        marks->differs = is_kept ? NULL : marks->differs;
+    }
+    marks->unread |= (mark->flags & HCS_CHANGE_UNREAD) != 0;
+}
+
+static void mark_excluded(sql_planner *planner, const hcs_change *mark, sql_object *object)
+{
+    const bool is_defined = mark->table || (mark->flags & HCS_CHANGE_UNREAD);
+    if (object->kind == SQL_ABSENT) {
+        object->marks = (sql_marks){0};
+    } else if (object->record.state != SQL_STATE_KEPT || is_defined || object->marks.excluded) {
+        object->marks.excluded = reason_of(object, mark, "the rules do not admit it");
+        sql_observe(planner, mark, object);
+    }
+}
+
+void sql_take_mark(sql_planner *planner, const hcs_change *mark, sql_object *object)
+{
+    switch (mark->mark) {
+    case HCS_MARK_BEHIND:
+        mark_behind(planner, mark, object);
+        break;
+    case HCS_MARK_SETTLED:
+        mark_settled(mark, object);
+        break;
+    case HCS_MARK_DISCARDED:
+        mark_discarded(mark, object);
+        break;
+    case HCS_MARK_EXCLUDED:
+        mark_excluded(planner, mark, object);
+        break;
+    case HCS_MARK_INCLUDED:
+        object->marks.excluded = NULL;
+        object->marks.misplaced = why_misplaced(planner, object);
+        break;
+    default: /* HCS_MARK_AGAIN: saving the marks tries the fence again */
+        break;
+    }
+}
+
+static bool concerns_readers(const hcs_change *mark)
+{
+    return mark->name->table && (mark->mark == HCS_MARK_EXCLUDED || mark->mark == HCS_MARK_INCLUDED);
+}
+
+/* NULL after an outage. */
+static sql_object **inspect_marked(sql_planner *planner, const hcs_change *const *marks, uint32_t count)
+{
+    sql_object **objects = mem_array(planner, sql_object *, (size_t)count * 2);
+    uint32_t total = count;
+    for (uint32_t i = 0; i < count; i++) {
+        objects[i] = sql_object_for(planner, marks[i]->name);
+        sql_object *schema =
+            concerns_readers(marks[i]) ? sql_need_schema(planner, marks[i]->name->database) : NULL;
+        if (schema)
+            objects[total++] = schema;
+    }
+    return sql_inspect(planner, objects, total) ? objects : NULL;
+}
+
+/* In plans of their own, so that a table is marked even if its grants fail. Returns whether any changed. */
+static bool follow_readers(sql_planner *planner, const hcs_change *const *marks, sql_object *const *objects,
+                           uint32_t count)
+{
+    bool changed = false;
+    for (uint32_t i = 0; sql_can(planner, SQL_HAS_GRANTS) && i < count; i++) {
+        if (!concerns_readers(marks[i]) || !sql_is_ours(planner->settings, objects[i]))
+            continue;
+        sql_plan *plan = sql_plan_new(planner, marks[i]);
+        sql_object *table = sql_object_draft(plan, objects[i]);
+        sql_plan_grants(planner, plan, table);
+        sql_conclude(plan, objects[i], table);
+        changed |= plan->result_count + plan->note_count > 0;
+        sql_submit(planner, plan);
+    }
+    return changed;
+}
+
+static void compare_mark(sql_planner *planner, const hcs_change *mark, const sql_object *actual)
+{
+    const bool is_merely_kept =
+        actual->record.state == SQL_STATE_KEPT && !mark->table && !actual->marks.excluded;
+    if (mark->mark != HCS_MARK_EXCLUDED || !sql_is_table(actual) || !sql_is_ours(planner->settings, actual) ||
+        is_merely_kept)
+        return;
+    sql_plan *plan = sql_plan_new(planner, mark);
+    sql_plan_note(plan, HCS_OUTCOME_LEFT_OVER, NULL,
+                  "the table is outside the rules; `diff --fix --prune` removes it");
+    sql_submit(planner, plan);
+}
+
+void sql_apply_marks(sql_planner *planner, const hcs_change *const *marks, uint32_t count, sql_marker *take)
+{
+    sql_object **objects = inspect_marked(planner, marks, count);
+    if (objects && !planner->compare && follow_readers(planner, marks, objects, count))
+        objects = inspect_marked(planner, marks, count);
+    for (uint32_t i = 0; objects && !planner->outage && i < count; i++) {
+        if (planner->compare) {
+            compare_mark(planner, marks[i], objects[i]);
+            continue;
+        }
+        sql_object *draft = draft_for(planner, objects[i]);
+        if (!draft)
+            continue;
+        take(planner, marks[i], draft);
+        save(planner, marks[i], objects[i], draft);
+    }
+    sql_flush(planner);
+}
+
+/* ---- What follows from the changes that were applied ---- */
+
+/* One name of a change. */
+typedef struct review {
+    const hcs_change *change;
+    const sql_verdict *verdict;
+    bool is_former;
+} review;
+
+/* The former name of a renamed table is as good as dropped. */
+static uint32_t kind_of(const review *self)
+{
+    return self->is_former ? HCS_CHANGE_DROP_TABLE : self->change->kind;
+}
+
+static void mend_definition(sql_planner *planner, const review *self, sql_object *table)
+{
+    const sql_marks before = table->marks;
+    const sql_verdict *verdict = self->verdict;
+    const char *shortfall = sql_bounded_reason(table, verdict->shortfall);
+    if (table->kind == SQL_ABSENT) {
+        /* A table that the target could never hold is passed over, but one that it has lost is missed. */
+        const bool is_lost = self->change->former || before.differs;
+        table->marks = (sql_marks){.differs = is_lost ? shortfall : NULL};
+        return;
+    }
+    table->marks = (sql_marks){.differs = shortfall,
+                               .incomplete = sql_bounded_reason(table, verdict->incomplete),
+                               .constraints = before.constraints,
+                               .constraints_discarded = before.constraints_discarded,
+                               .unfinished = before.unfinished};
+    /* A target that reads Hive itself may have a later definition than the change's. */
+    if (shortfall || verdict->incomplete)
+        check_alignment(planner, self->change, table);
+}
+
+static void mend(sql_planner *planner, const review *self, sql_object *object)
+{
+    const uint32_t kind = kind_of(self);
+    if (kind == HCS_CHANGE_TABLE) {
+        mend_definition(planner, self, object);
+    } else if (kind == HCS_CHANGE_CONSTRAINTS) {
+        object->marks.constraints = NULL;
+        object->marks.constraints_discarded = false;
+    } else if (object->record.state == SQL_STATE_KEPT) {
+        keep(object, NULL);
+    } else {
+        object->marks = (sql_marks){0};
+    }
+}
+
+/* So that `diff` finds what `status` shows, and its repair clears the mark. */
+static void compare_marks(sql_planner *planner, const review *self, const sql_object *actual)
+{
+    const sql_marks *marks = &actual->marks;
+    const char *behind = kind_of(self) == HCS_CHANGE_CONSTRAINTS
+                             ? marks->constraints
+                             : sql_why_behind(marks, actual->record.state);
+    if (!behind || self->verdict->differs || !sql_has_our_record(planner->settings, actual))
+        return;
+    sql_plan *plan = sql_plan_new(planner, self->change);
+    sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, NULL, "it is marked as behind: %s", behind);
+    sql_submit(planner, plan);
+}
+
+/* Nearly every change leaves an object that had no marks and needs none, which costs nothing here. */
+static bool needs_review(const review *self, const sql_object *before)
+{
+    const sql_verdict *verdict = self->verdict;
+    if (self->is_former ? verdict->former_undone : verdict->undone)
+        return false;
+    return before->record.standing || before->fenced || sql_has_marks(&before->marks) ||
+           (!self->is_former && (verdict->shortfall || verdict->incomplete));
+}
+
+void sql_review_marks(sql_planner *planner, const hcs_change *const *changes, sql_object *const *objects,
+                      sql_object *const *formers, uint32_t count)
+{
+    review *reviews = NULL;
+    sql_object **again = NULL;
+    uint32_t due = 0;
+    sql_flush(planner);
+    for (uint32_t i = 0; i < count * 2; i++) {
+        const bool is_former = i % 2;
+        const sql_object *before = (is_former ? formers : objects)[i / 2];
+        const review each = {changes[i / 2], sql_verdict_on(planner, changes[i / 2]), is_former};
+        if (!before || !needs_review(&each, before))
+            continue;
+        if (planner->compare) {
+            compare_marks(planner, &each, before);
+            continue;
+        }
+        uint32_t place = due;
+        mem_push(planner, again, place, sql_object_new(planner, before->name, before->hive));
+        mem_push(planner, reviews, due, each);
+    }
+    const bool is_known = sql_inspect(planner, again, due);
+    for (uint32_t i = 0; is_known && i < due; i++) {
+        sql_object *draft = draft_for(planner, again[i]);
+        if (!draft)
+            continue;
+        mend(planner, &reviews[i], draft);
+        save(planner, reviews[i].change, again[i], draft);
+    }
+    sql_flush(planner);
+}

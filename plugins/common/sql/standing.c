@@ -1,0 +1,126 @@
+#include "common/sql/standing.h"
+
+#include <string.h>
+
+/* ---- The marks in the metadata ---- */
+
+typedef struct mark_member {
+    const char *key;
+    size_t offset;
+} mark_member;
+
+#define MEMBER(name)                                                                                         \
+    {                                                                                                        \
+#name, offsetof(sql_marks, name)                                                                     \
+    }
+#define AT(type, marks, member) (*(type *)(const void *)((const char *)(marks) + (member).offset))
+
+/* These names are stored. */
+static const mark_member causes[] = {MEMBER(behind),      MEMBER(differs),  MEMBER(misplaced),
+                                     MEMBER(constraints), MEMBER(excluded), MEMBER(retired),
+                                     MEMBER(incomplete),  MEMBER(kept),     MEMBER(unfinished)};
+static const mark_member flags[] = {MEMBER(discarded), MEMBER(constraints_discarded), MEMBER(unread),
+                                    MEMBER(gone), MEMBER(misaligned)};
+
+sql_marks sql_read_marks(const json *metadata)
+{
+    const json *stored = json_get(metadata, "marks");
+    sql_marks marks = {0};
+    for (size_t i = 0; stored && i < COUNT_OF(causes); i++)
+        AT(const char *, &marks, causes[i]) = json_text(json_get(stored, causes[i].key));
+    for (size_t i = 0; stored && i < COUNT_OF(flags); i++)
+        AT(bool, &marks, flags[i]) = json_is(json_get(stored, flags[i].key), JSON_TRUE);
+    return marks;
+}
+
+bool sql_has_marks(const sql_marks *marks)
+{
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        found |= AT(const char *, marks, causes[i]) != NULL;
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        found |= AT(bool, marks, flags[i]);
+    return found;
+}
+
+void sql_write_marks(json_writer *writer, const sql_marks *marks)
+{
+    if (!sql_has_marks(marks))
+        return;
+    json_open_object(writer, "marks");
+    for (size_t i = 0; i < COUNT_OF(causes); i++)
+        json_put_optional(writer, causes[i].key, AT(const char *, marks, causes[i]));
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (AT(bool, marks, flags[i]))
+            json_put_boolean(writer, flags[i].key, true);
+    json_close_object(writer);
+}
+
+/* ---- The state that follows from them ---- */
+
+static const char *first_of(const char *first, const char *second)
+{
+    return first ? first : second;
+}
+
+const char *sql_why_behind(const sql_marks *marks, sql_state state)
+{
+    if (marks->behind)
+        return marks->behind;
+    if (marks->gone && state == SQL_STATE_SYNCED)
+        return "Hive has dropped it; `diff --fix` mends that";
+    if (marks->unread)
+        return "its definition has changed in Hive, and could not be read; `diff --fix` mends that";
+    return first_of(marks->differs, marks->misplaced);
+}
+
+hcs_standing sql_standing(const void *owner, const sql_marks *marks, sql_state state)
+{
+    const char *excluded = first_of(marks->retired, marks->excluded);
+    const char *behind = first_of(sql_why_behind(marks, state), marks->constraints);
+    hcs_standing standing = {
+        .size = sizeof standing,
+        .flags = (marks->unfinished ? HCS_STANDING_UNFINISHED : 0) |
+                 (marks->discarded || marks->constraints_discarded ? HCS_STANDING_DISCARDED : 0) |
+                 (marks->unread ? HCS_STANDING_UNREAD : 0) | (marks->gone ? HCS_STANDING_GONE : 0),
+    };
+    if (excluded) {
+        standing.state = HCS_STATE_EXCLUDED;
+        standing.reason = excluded;
+    } else if (behind || marks->unfinished) {
+        standing.state = HCS_STATE_BEHIND;
+        standing.reason = behind;
+    } else if (state == SQL_STATE_KEPT) {
+        standing.state = HCS_STATE_KEPT;
+        standing.reason = first_of(marks->kept, SQL_KEPT_REASON);
+    } else if (marks->incomplete) {
+        standing.state = HCS_STATE_INCOMPLETE;
+        standing.reason = marks->incomplete;
+    }
+    if (marks->unfinished)
+        standing.reason = standing.reason ? mem_format(owner, "%s; %s", standing.reason, marks->unfinished)
+                                          : marks->unfinished;
+    return standing;
+}
+
+void sql_record_standing(sql_object *object)
+{
+    /* The column `state` says the other two. */
+    static const char *const words[HCS_STATE_KEPT + 1] = {[HCS_STATE_BEHIND] = "behind",
+                                                          [HCS_STATE_INCOMPLETE] = "incomplete",
+                                                          [HCS_STATE_EXCLUDED] = "excluded"};
+    const hcs_standing standing = sql_standing(object, &object->marks, object->record.state);
+    object->record.standing = words[standing.state];
+    object->record.reason = standing.reason;
+}
+
+void sql_report_standing(const hcs_host *host, const sql_record *record)
+{
+    AUTO_FREE void *scope = mem_scope(NULL);
+    const char *text = record->metadata;
+    const sql_marks marks = sql_read_marks(text ? json_parse(scope, text, strlen(text), &(errbuf){0}) : NULL);
+    hcs_standing standing = sql_standing(scope, &marks, record->state);
+    standing.name = &record->hive;
+    if (standing.state != HCS_STATE_SYNCED)
+        host->stands(host, &standing);
+}
