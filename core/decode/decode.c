@@ -274,6 +274,7 @@ bool decode_envelope(const void *owner, const decode_options *options, const hcs
     AUTO_FREE void *scratch = mem_pool(NULL, SCRATCH_BYTES);
     if (read_record(&(reading){owner, scratch, options, record, catalog, out, error}))
         return true;
+    export_explain_failure(record, error);
     const slice table = slice_of_text(record->table);
     if (!out->name.database && record->database)
         model_name(owner, slice_of_text(record->database), table.data ? &table : NULL, &out->name,

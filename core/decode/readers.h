@@ -59,6 +59,9 @@ bool event_read_message(reading *self, slice type_name, slice text, const outlin
 bool event_read_body(void *scratch, arena *model, const envelope_body *body, hcs_change *change,
                      errbuf *error);
 
+/* Adds to the error of a record that was exported from the log in a way that broke its JSON. */
+void export_explain_failure(const hcs_record *record, errbuf *error);
+
 /* ---- Debezium's events, as Kafka Connect's JSON converter writes them, with or without a schema ---- */
 
 /* Whether it is an event or a tombstone. */

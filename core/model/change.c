@@ -111,6 +111,9 @@ uint32_t change_digest(const hcs_change *change)
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         add_field(&fields, texts[i]);
     for (uint32_t i = 0; i < table->column_count; i++) {
+        /* A serde may answer otherwise when the same event comes again. */
+        if (table->flags & HCS_TABLE_SERDE_COLUMNS && !(table->columns[i]->flags & HCS_COLUMN_PARTITION))
+            continue;
         add_field(&fields, table->columns[i]->name);
         add_field(&fields, table->columns[i]->type->text);
         add_field(&fields, table->columns[i]->comment);

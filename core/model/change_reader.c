@@ -46,11 +46,13 @@ static const word change_keys[] = {
     {"transactional", FLAG},
     {"insert_only", FLAG},
     {"bucketed", FLAG},
+    {"serde_columns", FLAG},
     {"comment", TEXT},
     {"owner", TEXT},
     {"location", TEXT},
     {"format", TEXT},
     {"view_text", TEXT},
+    {"incomplete", TEXT},
     {"warnings", LIST},
     {"values", LIST, KEYED_ROW_CHANGES, KEYED_ROW_CHANGES},
     {0},
@@ -222,6 +224,7 @@ static bool read_table(reader *self, const json *object, const json *columns)
         .location = text_at(object, "location"),
         .format = slice_of_text(model_lower_text(&self->model, format)),
         .view_text = text_at(object, "view_text"),
+        .incomplete = text_at(object, "incomplete"),
     };
     if (!read_word(self, object, "kind", table_kinds, &raw.kind))
         return false;

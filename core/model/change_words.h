@@ -36,6 +36,7 @@ static const word table_flags[] = {
     {"transactional", HCS_TABLE_TRANSACTIONAL},
     {"insert_only", HCS_TABLE_INSERT_ONLY},
     {"bucketed", HCS_TABLE_BUCKETED},
+    {"serde_columns", HCS_TABLE_SERDE_COLUMNS},
     {0},
 };
 

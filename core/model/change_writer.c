@@ -58,6 +58,7 @@ static void put_table(json_writer *writer, const hcs_table *table)
     json_put_optional(writer, "location", table->location);
     json_put_optional(writer, "format", table->format);
     json_put_optional(writer, "view_text", table->view_text);
+    json_put_optional(writer, "incomplete", table->incomplete);
     if (table->warning_count)
         put_texts(writer, "warnings", table->warnings, table->warning_count);
 }

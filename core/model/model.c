@@ -186,6 +186,7 @@ bool raw_table_finish(raw_table *raw, arena *model, hcs_change *change, errbuf *
     table->location = keep(raw, model, raw->location, "location", 0);
     table->format = keep(raw, model, raw->format, "format", 0);
     table->view_text = keep(raw, model, raw->view_text, "view's text", 0);
+    table->incomplete = model_text(model, raw->incomplete);
 
     const char **warnings = arena_array(model, const char *, raw->warning_count);
     for (uint32_t at = 0; at < raw->warning_count; at++)

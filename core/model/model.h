@@ -55,6 +55,7 @@ typedef struct raw_table {
     slice location;
     slice format;
     slice view_text;
+    slice incomplete;
 } raw_table;
 
 void column_list_add(void *scratch, column_list *list, raw_column column);
@@ -69,6 +70,9 @@ bool raw_table_finish(raw_table *raw, arena *model, hcs_change *change, errbuf *
  * it fails only past a limit. The type is static, or belongs to `model`.
  */
 const hcs_type *type_parse(arena *model, const char *text, errbuf *error);
+
+/* Whether `wider` is what a column of type `than` becomes when it is widened, or a struct gains a field. */
+bool type_is_wider(const hcs_type *wider, const hcs_type *than);
 
 /* Appends "NAME:", as in a struct, in backticks if need be. */
 void type_add_member_name(buffer *out, const char *name, size_t size);

@@ -3,6 +3,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/bounds.h"
@@ -12,6 +13,8 @@ enum {
     MAX_VARCHAR = 65535,
     MAX_PRECISION = 38,
     DEFAULT_PRECISION = 10,
+    FLOAT_BITS = 24, /* SQL's float(p) is a double beyond this */
+    MAX_KEYWORD_BYTES = 48,
 };
 
 #define PLAIN(name, written) [HCS_TYPE_##name] = {.id = HCS_TYPE_##name, .text = (written)}
@@ -32,6 +35,7 @@ static const hcs_type plain_types[] = {
     PLAIN(INTERVAL_YEAR_MONTH, "interval_year_month"),
     PLAIN(INTERVAL_DAY_TIME, "interval_day_time"),
     PLAIN(VARIANT, "variant"),
+    PLAIN(TIME, "time"),
 };
 
 typedef struct keyword {
@@ -82,6 +86,22 @@ static const keyword keywords[] = {
     WORD("null", VOID),
     WORD("timestamp_ntz", TIMESTAMP),
     WORD("timestamp_ltz", TIMESTAMP_LOCAL_ZONE),
+    WORD("timestamp without time zone", TIMESTAMP),
+    WORD("timestamp with time zone", TIMESTAMP_LOCAL_ZONE),
+    WORD("timestamptz", TIMESTAMP_LOCAL_ZONE),
+    WORD("datetime", TIMESTAMP),
+    WORD("datetime2", TIMESTAMP),
+    WORD("time", TIME),
+    WORD("time without time zone", TIME),
+    WORD("bool", BOOLEAN),
+    WORD("bytes", BINARY),
+    WORD("dec", DECIMAL),
+    WORD("character", CHAR),
+    WORD("character varying", VARCHAR),
+    WORD("mediumint", INT),
+    WORD("tinyint unsigned", SMALLINT),
+    WORD("smallint unsigned", INT),
+    WORD("int unsigned", BIGINT),
     START("string collate ", STRING),
     START("interval year", INTERVAL_YEAR_MONTH),
     START("interval month", INTERVAL_YEAR_MONTH),
@@ -182,15 +202,43 @@ static const char *end_of_primitive(const char *at)
     return at;
 }
 
+/*
+ * Crawlers and other engines write sizes that Hive's types lack: bigint(19,0), timestamp(3) with time zone.
+ * The words around the size say which type it is.
+ */
+static const hcs_type *parse_without_size(const char *start, const char *end)
+{
+    const char *open = memchr(start, '(', (size_t)(end - start));
+    const char *close = open ? open + 1 + strspn(open + 1, "0123456789, ") : NULL;
+    char words[MAX_KEYWORD_BYTES];
+    if (!open || *close != ')' || end - start >= (ptrdiff_t)sizeof(words))
+        return NULL;
+    const int size = snprintf(words, sizeof(words), "%.*s%.*s",
+                              (int)without_trailing_blanks(start, (size_t)(open - start)), start,
+                              (int)(end - close - 1), close + 1);
+    const keyword *word = find_keyword(words, without_trailing_blanks(words, (size_t)size));
+    if (!word || !plain_types[word->id].text)
+        return NULL;
+    char *after;
+    const bool is_double =
+        word->id == HCS_TYPE_FLOAT && strtol(open + 1, &after, 10) > FLOAT_BITS && after == close;
+    return &plain_types[is_double ? HCS_TYPE_DOUBLE : word->id];
+}
+
+static bool is_container(uint32_t id)
+{
+    return id >= HCS_TYPE_ARRAY && id <= HCS_TYPE_UNION;
+}
+
 static const hcs_type *parse_primitive(parser *self, const keyword *word, const char *start)
 {
     const char *end = end_of_primitive(start);
     const hcs_type *type = NULL;
-    if (word && word->id < COUNT_OF(plain_types)) {
+    if (word && !is_container(word->id)) {
         type = plain_types[word->id].text ? &plain_types[word->id] : parse_sized(self, word->id);
         skip_blanks(self);
         if (self->at != end && !word->open_ended && strncasecmp(self->at, "collate ", 8) != 0)
-            type = NULL;
+            type = parse_without_size(start, end);
     }
     self->at = end;
     if (type || end == start)
@@ -301,7 +349,7 @@ static const hcs_type *parse_type(parser *self, int depth)
     const char *start = self->at;
     self->at += strcspn(start, "(<>,");
     const keyword *word = find_keyword(start, without_trailing_blanks(start, (size_t)(self->at - start)));
-    if (!word || word->id < HCS_TYPE_ARRAY || !accept(self, '<'))
+    if (!word || !is_container(word->id) || !accept(self, '<'))
         return parse_primitive(self, word, start);
     const hcs_type *type = parse_container(self, word, depth + 1);
     return self->past_limit || !within_limits(self, depth) ? NULL : type;

@@ -113,7 +113,7 @@ bool json_finish(yajl_handle parser, int status, errbuf *error)
     return status == yajl_status_ok;
 }
 
-const json *json_parse(const void *owner, const void *data, size_t size, errbuf *error)
+static const json *parse(const void *owner, const void *data, size_t size, bool has_comments, errbuf *error)
 {
     static const yajl_callbacks callbacks = {
         .yajl_null = on_null,
@@ -131,6 +131,7 @@ const json *json_parse(const void *owner, const void *data, size_t size, errbuf 
         (arena){.owner = self.root, .block_size = size < BLOCK_BYTES / 4 ? size * 4 + 64 : BLOCK_BYTES};
     yajl_handle parser = yajl_alloc(&callbacks, NULL, &self);
     yajl_config(parser, yajl_dont_validate_strings, 1); /* its check lets bad sequences through */
+    yajl_config(parser, yajl_allow_comments, (int)has_comments);
 
     if (!json_finish(parser, yajl_parse(parser, data, size), error) || !self.stack) {
         mem_free(self.root);
@@ -139,6 +140,16 @@ const json *json_parse(const void *owner, const void *data, size_t size, errbuf 
     *self.root = self.stack[0];
     mem_free(self.stack);
     return self.root;
+}
+
+const json *json_parse(const void *owner, const void *data, size_t size, errbuf *error)
+{
+    return parse(owner, data, size, false, error);
+}
+
+const json *json_parse_commented(const void *owner, const void *data, size_t size, errbuf *error)
+{
+    return parse(owner, data, size, true, error);
 }
 
 bool json_is_cut_off(const void *data, size_t size)

@@ -26,6 +26,8 @@ typedef struct json {
 
 /* Exactly one value. The tree belongs to `owner`; mem_free() of the root frees it. */
 const json *json_parse(const void *owner, const void *data, size_t size, errbuf *error);
+/* The same, but it passes over comments of both of C's kinds. */
+const json *json_parse_commented(const void *owner, const void *data, size_t size, errbuf *error);
 /* Whether it is not JSON yet, but more bytes could still make it so. */
 bool json_is_cut_off(const void *data, size_t size);
 /* For the scanners in this folder: ends and frees a yajl parser, given the status of its last piece. */

@@ -1,4 +1,7 @@
-/* Avro's types as Hive's AvroSerDe presents them. */
+/*
+ * Avro's types as Hive's AvroSerDe presents them. Two are read as Avro means them, where Hive gives only how
+ * they are stored: a decimal in a `fixed`, and in older versions timestamp-micros.
+ */
 #include "decode/hive/objects.h"
 
 #include <inttypes.h>
@@ -158,18 +161,18 @@ static int64_t property(const json *type, const char *key)
     return value && value->text && value->size < 20 && text_to_integer(value->text, &number) ? number : 0;
 }
 
-/* False if there is no logical type that Hive has a type for. */
-static bool render_logical(renderer *self, const json *type)
+/* False if there is no logical type that Hive has a type for. One on the wrong `kind` counts for nothing. */
+static bool render_logical(renderer *self, const json *type, const char *kind)
 {
     const char *logical = json_text(json_get(type, "logicalType"));
-    if (text_equal(logical, "decimal"))
+    if (text_is_any(logical, "decimal", "DECIMAL") && text_is_any(kind, "bytes", "fixed"))
         buffer_format(&self->out, "decimal(%" PRId64 ",%" PRId64 ")", property(type, "precision"),
                       property(type, "scale"));
-    else if (text_equal(logical, "char") || text_equal(logical, "varchar"))
+    else if (text_is_any(logical, "char", "varchar", "CHAR", "VARCHAR") && text_equal(kind, "string"))
         buffer_format(&self->out, "%s(%" PRId64 ")", logical, property(type, "maxLength"));
-    else if (text_equal(logical, "date"))
+    else if (text_equal(logical, "date") && text_equal(kind, "int"))
         add(self, "date");
-    else if (text_equal(logical, "timestamp-millis") || text_equal(logical, "timestamp-micros"))
+    else if (text_is_any(logical, "timestamp-millis", "timestamp-micros") && text_equal(kind, "long"))
         add(self, "timestamp");
     else
         return false;
@@ -200,15 +203,15 @@ static bool render(renderer *self, const json *type, const char *space, int dept
     if (text_equal(kind, "enum"))
         return define(self, type, &space) && add(self, "string");
     if (text_equal(kind, "fixed"))
-        return define(self, type, &space) && (render_logical(self, type) || add(self, "binary"));
-    return render_logical(self, type) || render(self, json_get(type, "type"), space, depth);
+        return define(self, type, &space) && (render_logical(self, type, kind) || add(self, "binary"));
+    return render_logical(self, type, kind) || render(self, json_get(type, "type"), space, depth);
 }
 
 bool avro_read_schema(void *scratch, slice schema, column_list *out, errbuf *error)
 {
     renderer self = {scratch, map_new(scratch), buffer_new(scratch), buffer_new(scratch), .error = error};
     const char *space = "";
-    const json *root = json_parse(scratch, schema.data, schema.size, error);
+    const json *root = json_parse_commented(scratch, schema.data, schema.size, error);
     const json *fields = root ? fields_of(&self, root) : NULL;
     named_type *named = fields ? define(&self, root, &space) : NULL;
     if (!named)

@@ -1,12 +1,13 @@
-/* Chooses between the columns that Hive stores and those in a schema of Spark's, Avro's or Trino's. */
+/*
+ * Finds a table's true columns. Those that Hive stores may be a placeholder or a stale copy of a schema that
+ * Spark, Flink, Avro or Trino keeps in the table's parameters, or of one that only its serde can work out.
+ */
 #include "decode/hive/objects.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-#include "base/map.h"
 #include "base/text.h"
-
-#define SPARK_SCHEMA "spark.sql.sources.schema"
 
 enum {
     FIELD_NAME = 1,
@@ -14,189 +15,151 @@ enum {
     FIELD_COMMENT = 3,
 };
 
+/* What Hive writes where a serde gave a column no comment, and where it does not store the serde's type. */
+static const char filler_comment[] = "from deserializer";
+static const char filler_type[] = "<derived from deserializer>";
+
 bool parameter_is(const thrift *parameters, const char *key, const char *value)
 {
     const char *text = thrift_text(thrift_lookup(parameters, key));
     return text && strcasecmp(text, value) == 0;
 }
 
-static void add_stored(void *scratch, column_list *out, const thrift *fields, uint32_t flags)
+/* ---- Lists of columns ---- */
+
+static const char *name_of(const raw_column *column)
 {
+    return column->name.data ? column->name.data : "";
+}
+
+static int compare_names(const void *left, const void *right)
+{
+    return strcasecmp(name_of(*(raw_column *const *)left), name_of(*(raw_column *const *)right));
+}
+
+/* Finds columns by name, in any case. */
+typedef struct column_index {
+    raw_column **sorted;
+    uint32_t count;
+} column_index;
+
+static column_index index_of(void *scratch, const column_list *list)
+{
+    const column_index index = {mem_array(scratch, raw_column *, list->count), list->count};
+    for (uint32_t at = 0; at < list->count; at++)
+        index.sorted[at] = &list->items[at];
+    qsort((void *)index.sorted, index.count, sizeof(*index.sorted), compare_names);
+    return index;
+}
+
+static raw_column *namesake(column_index index, const raw_column *column)
+{
+    raw_column **found = (raw_column **)bsearch((const void *)&column, (const void *)index.sorted,
+                                                index.count, sizeof(*index.sorted), compare_names);
+    return found ? *found : NULL;
+}
+
+/* Kafka Connect, crawlers, Spark and Flink list a partition key among the columns too. It goes last, once. */
+static bool use_schema(raw_table *raw, table_schema schema)
+{
+    raw->columns = schema.columns;
+    if (schema.keys.count == 0)
+        return true;
+    const column_index keys = index_of(raw->scratch, &schema.keys);
+    raw->columns.count = 0;
+    for (uint32_t at = 0; at < schema.columns.count; at++) {
+        const raw_column column = schema.columns.items[at];
+        raw_column *key = namesake(keys, &column);
+        if (!key)
+            raw->columns.items[raw->columns.count++] = column;
+        else if (!key->type.data)
+            *key = column;
+        else if (!key->comment.data)
+            key->comment = column.comment;
+    }
+    for (uint32_t at = 0; at < schema.keys.count; at++) {
+        schema.keys.items[at].flags = HCS_COLUMN_PARTITION;
+        column_list_add(raw->scratch, &raw->columns, schema.keys.items[at]);
+    }
+    return true;
+}
+
+/* ---- What Hive stores ---- */
+
+static column_list read_fields(void *scratch, const thrift *fields)
+{
+    column_list list = {0};
     THRIFT_FOREACH(field, fields) {
         const slice comment = slice_of_thrift(thrift_get(field, FIELD_COMMENT));
-        column_list_add(scratch, out,
+        const bool has_comment = comment.size && !text_equal(comment.data, filler_comment);
+        column_list_add(scratch, &list,
                         (raw_column){
                             .name = slice_of_thrift(thrift_get(field, FIELD_NAME)),
                             .type = slice_of_thrift(thrift_get(field, FIELD_TYPE)),
-                            .comment = comment.size ? comment : (slice){0},
-                            .flags = flags,
+                            .comment = has_comment ? comment : (slice){0},
                         });
     }
+    return list;
 }
 
-static bool use_stored(const stored_table *stored, raw_table *raw)
+static bool begins_with(const thrift *fields, const char *name, const char *type)
 {
-    add_stored(raw->scratch, &raw->columns, stored->columns, 0);
-    add_stored(raw->scratch, &raw->columns, stored->partition_keys, HCS_COLUMN_PARTITION);
-    return true;
-}
-
-static bool stores_only(const stored_table *stored, const char *name, const char *type)
-{
-    const thrift *field = thrift_first(stored->columns);
-    return thrift_count(stored->columns) == 1 &&
-           text_equal(thrift_text(thrift_get(field, FIELD_NAME)), name) &&
+    const thrift *field = thrift_first(fields);
+    return text_equal(thrift_text(thrift_get(field, FIELD_NAME)), name) &&
            text_equal(thrift_text(thrift_get(field, FIELD_TYPE)), type);
 }
 
-static bool stores_no_true_columns(const stored_table *stored)
+/* These are the columns of an Avro table whose schema Hive could not load. */
+static bool is_avro_error(const thrift *fields)
 {
-    return thrift_count(stored->columns) == 0 || stores_only(stored, "col", "array<string>") ||
-           stores_only(stored, "dummy", "string");
+    return begins_with(fields, "error_error_error_error_error_error_error", "string");
 }
 
-/* A schema that cannot be read is an error only where the stored columns are no use. */
-static bool fall_back(const stored_table *stored, raw_table *raw, const char *schema, errbuf *error)
+static bool has_spark_schema(const stored_table *stored)
 {
-    if (stores_no_true_columns(stored))
-        return error_wrap(error, "%s", schema);
-    raw_table_warn(raw, "%s cannot be read (%s), so the columns are those that Hive stores", schema,
-                   error->text);
-    return use_stored(stored, raw);
+    return thrift_lookup(stored->parameters, "spark.sql.sources.schema") ||
+           thrift_lookup(stored->parameters, "spark.sql.sources.schema.numParts");
 }
 
-/* ---- Spark ---- */
-
-/* The values of PREFIX0, PREFIX1 and so on, as many as the parameter `count_key` says. */
-static slice *numbered(void *scratch, const thrift *parameters, const char *count_key, const char *prefix,
-                       uint32_t *count, errbuf *error)
+/* A user may call a column `col` or `dummy` too, so it takes a second sign. */
+static bool begins_with_placeholder(const stored_table *stored)
 {
-    const char *count_text = thrift_text(thrift_lookup(parameters, count_key));
-    int64_t number = 0;
-    if (count_text && (!text_to_integer(count_text, &number) || number < 0 || number > parameters->size))
-        return FAIL_WITH(NULL, error, "%s is \"%.20s\", which is not how many there are", count_key,
-                         count_text);
-    *count = (uint32_t)number;
-    slice *values = mem_array(scratch, slice, *count);
-    for (uint32_t at = 0; at < thrift_count(parameters); at += 2) {
-        const char *key = thrift_text(&parameters->items[at]);
-        if (key && text_starts_with(key, prefix) && text_to_integer(key + strlen(prefix), &number) &&
-            number >= 0 && number < *count)
-            values[number] = slice_of_thrift(&parameters->items[at + 1]);
-    }
-    for (uint32_t at = 0; at < *count; at++)
-        if (!values[at].data)
-            return FAIL_WITH(NULL, error, "%s%u is missing", prefix, at);
-    return values;
-}
-
-static bool read_spark_fields(void *scratch, const thrift *parameters, column_list *out, errbuf *error)
-{
-    const slice whole = slice_of_thrift(thrift_lookup(parameters, SPARK_SCHEMA));
-    if (whole.data)
-        return spark_read_schema(scratch, whole, out, error);
-    uint32_t count;
-    const slice *parts =
-        numbered(scratch, parameters, SPARK_SCHEMA ".numParts", SPARK_SCHEMA ".part.", &count, error);
-    if (!parts)
+    const bool is_alone = thrift_count(stored->columns) == 1;
+    if (is_alone && begins_with(stored->columns, "dummy", "string"))
+        return parameter_is(stored->parameters, "presto_view", "true");
+    if (!begins_with(stored->columns, "col", "array<string>"))
         return false;
-    buffer joined = buffer_new(scratch);
-    for (uint32_t at = 0; at < count; at++)
-        buffer_add(&joined, parts[at].data, parts[at].size);
-    return spark_read_schema(scratch, (slice){joined.data, joined.size}, out, error);
+    const thrift *comment = thrift_get(thrift_first(stored->columns), FIELD_COMMENT);
+    const bool is_filled_in = text_equal(thrift_text(comment), filler_comment);
+    if (stored->provider || has_spark_schema(stored))
+        return is_alone || is_filled_in;
+    return is_alone && (is_filled_in || !serde_takes_declared_columns(stored->serde));
 }
 
-static const char *key_of(void *scratch, slice name)
+/* Without any placeholder. */
+static table_schema read_stored(void *scratch, const stored_table *stored)
 {
-    return text_lower(scratch, name.data ? name.data : "");
+    table_schema hive = {read_fields(scratch, stored->columns), read_fields(scratch, stored->partition_keys)};
+    if (is_avro_error(stored->columns))
+        hive.columns.count = 0;
+    else if (begins_with_placeholder(stored))
+        memmove(hive.columns.items, hive.columns.items + 1, --hive.columns.count * sizeof(raw_column));
+    if (text_ends_with(stored->serde, "OpenCSVSerde")) /* it reads every column as a string */
+        for (uint32_t at = 0; at < hive.columns.count; at++)
+            if (text_equal(hive.columns.items[at].type.data, filler_type))
+                hive.columns.items[at].type = slice_of_text("string");
+    return hive;
 }
 
-static map *by_name(void *scratch, const column_list *list)
+static bool lacks_types(const column_list *columns)
 {
-    map *columns = map_new(scratch);
-    for (uint32_t at = 0; at < list->count; at++)
-        map_put(columns, key_of(scratch, list->items[at].name), &list->items[at]);
-    return columns;
+    for (uint32_t at = 0; at < columns->count; at++)
+        if (text_equal(columns->items[at].type.data, filler_type))
+            return true;
+    return false;
 }
 
-/* Spark lists its partition columns itself. Hive knows them only if it tracks the partitions. */
-static bool read_spark_keys(const stored_table *stored, void *scratch, column_list *keys, errbuf *error)
-{
-    uint32_t count;
-    const slice *names = numbered(scratch, stored->parameters, SPARK_SCHEMA ".numPartCols",
-                                  SPARK_SCHEMA ".partCol.", &count, error);
-    if (!names)
-        return false;
-    for (uint32_t at = 0; at < count; at++)
-        column_list_add(scratch, keys, (raw_column){.name = names[at]});
-    if (count == 0)
-        add_stored(scratch, keys, stored->partition_keys, HCS_COLUMN_PARTITION);
-    return true;
-}
-
-static void use_spark_fields(const stored_table *stored, raw_table *raw, column_list *fields,
-                             column_list *keys)
-{
-    const map *named = keys->count ? by_name(raw->scratch, fields) : NULL;
-    for (uint32_t at = 0; at < keys->count; at++) {
-        raw_column *field = map_get(named, key_of(raw->scratch, keys->items[at].name));
-        if (field) {
-            field->flags = HCS_COLUMN_PARTITION;
-            keys->items[at] = *field;
-        }
-    }
-    for (uint32_t at = 0; at < fields->count; at++)
-        if (!fields->items[at].flags)
-            column_list_add(raw->scratch, &raw->columns, fields->items[at]);
-    if (thrift_count(stored->columns) > raw->columns.count && !stores_no_true_columns(stored))
-        raw_table_warn(
-            raw, "Hive stores more columns than Spark's schema has; those that Spark lacks are left out");
-    for (uint32_t at = 0; at < keys->count; at++)
-        column_list_add(raw->scratch, &raw->columns, keys->items[at]);
-}
-
-/* Hive may have altered such a table since Spark wrote its schema, which then adds only the names' case. */
-static bool use_spark_case(const stored_table *stored, raw_table *raw, const column_list *fields)
-{
-    const map *named = by_name(raw->scratch, fields);
-    use_stored(stored, raw);
-    for (uint32_t at = 0; at < raw->columns.count; at++) {
-        raw_column *column = &raw->columns.items[at];
-        const raw_column *field = map_get(named, key_of(raw->scratch, column->name));
-        if (field && column->name.data)
-            column->name = field->name;
-    }
-    return true;
-}
-
-static bool use_placeholder(const stored_table *stored, raw_table *raw)
-{
-    if (stores_no_true_columns(stored) && strcasecmp(stored->provider, "delta") == 0)
-        raw_table_warn(raw,
-                       "the columns of this Delta table are in its own log; Hive stores only a placeholder");
-    else if (stores_no_true_columns(stored))
-        raw_table_warn(raw, "Spark stored no schema for this table; Hive stores only a placeholder");
-    return use_stored(stored, raw);
-}
-
-static bool use_spark(const stored_table *stored, raw_table *raw, errbuf *error)
-{
-    column_list fields = {0};
-    column_list keys = {0};
-    if (!read_spark_fields(raw->scratch, stored->parameters, &fields, error) ||
-        !read_spark_keys(stored, raw->scratch, &keys, error))
-        return fall_back(stored, raw, "Spark's schema", error);
-    if (fields.count == 0 && stored->provider)
-        return use_placeholder(stored, raw);
-    if (!stored->provider && !stores_no_true_columns(stored))
-        return use_spark_case(stored, raw, &fields);
-    use_spark_fields(stored, raw, &fields, &keys);
-    return true;
-}
-
-/* ---- Avro and Trino ---- */
-
-static slice avro_setting(const stored_table *stored, const char *key)
+static slice setting(const stored_table *stored, const char *key)
 {
     slice value = slice_of_thrift(thrift_lookup(stored->parameters, key));
     if (!value.data)
@@ -204,31 +167,205 @@ static slice avro_setting(const stored_table *stored, const char *key)
     return value.size && !text_equal(value.data, "none") ? value : (slice){0};
 }
 
-static bool use_avro(const stored_table *stored, raw_table *raw, slice literal, errbuf *error)
+static bool is_avro(const stored_table *stored)
 {
-    column_list fields = {0};
-    if (!avro_read_schema(raw->scratch, literal, &fields, error))
-        return fall_back(stored, raw, "avro.schema.literal", error);
-    raw->columns = fields;
-    add_stored(raw->scratch, &raw->columns, stored->partition_keys, HCS_COLUMN_PARTITION);
-    return true;
+    return !stored->provider && text_ends_with(stored->serde, "AvroSerDe");
 }
+
+/* Why the stored columns are not the whole truth, or NULL if there is no sign of that. */
+static const char *doubt_about(const stored_table *stored, const raw_table *raw, const column_list *columns)
+{
+    if (is_avro(stored) && setting(stored, "avro.schema.url").data)
+        return "its columns are in the file at avro.schema.url";
+    if (columns->count > 0 && !lacks_types(columns) &&
+        (serde_takes_declared_columns(stored->serde) || !setting(stored, "serialization.class").data))
+        return NULL;
+    if (text_equal(raw->format.data, "delta"))
+        return "the columns of this Delta table are only in its own log; Delta copies them to the metastore "
+               "if Spark sets spark.databricks.delta.catalog.update.enabled to true";
+    if (stored->provider)
+        return "Spark stored no schema for this table";
+    if (serde_is_native(stored->serde))
+        return "the metastore does not hold its columns";
+    return mem_format(raw->scratch, "only its serde, %.200s, knows its columns", stored->serde);
+}
+
+static bool use_stored(const stored_table *stored, raw_table *raw, table_schema hive)
+{
+    raw->incomplete = slice_of_text(doubt_about(stored, raw, &hive.columns));
+    if (raw->incomplete.data ? !serde_is_native(stored->serde) : !serde_takes_declared_columns(stored->serde))
+        raw->flags |= HCS_TABLE_SERDE_COLUMNS;
+    return use_schema(raw, hive);
+}
+
+/* A schema that cannot be read is an error only where the stored columns are no use. */
+static bool fall_back(const stored_table *stored, raw_table *raw, table_schema hive, const char *schema,
+                      errbuf *error)
+{
+    if (hive.columns.count == 0)
+        return error_wrap(error, "%s", schema);
+    raw_table_warn(raw, "%s cannot be read (%s), so the columns are those that Hive stores", schema,
+                   error->text);
+    return use_stored(stored, raw, hive);
+}
+
+/* ---- Spark ---- */
+
+static bool is_widened(arena *types, slice in_hive, slice in_spark)
+{
+    if (!in_hive.data || text_equal(in_hive.data, in_spark.data))
+        return false;
+    errbuf past_limit; /* it is reported when the table is finished */
+    const hcs_type *wider = type_parse(types, in_hive.data, &past_limit);
+    const hcs_type *than = type_parse(types, in_spark.data, &past_limit);
+    return wider && than && type_is_wider(wider, than);
+}
+
+/*
+ * Gives Hive's columns what Spark's copy adds: the case of the names, and for one of Spark's own tables the
+ * types that Hive lacks, such as a timestamp for Hudi's bigint. Returns how many of them Spark lacks.
+ */
+static uint32_t refine(void *scratch, column_list *columns, column_index spark, bool is_sparks)
+{
+    arena types = model_arena(scratch);
+    uint32_t strangers = 0;
+    for (uint32_t at = 0; at < columns->count; at++) {
+        raw_column *column = &columns->items[at];
+        const raw_column *field = column->name.data ? namesake(spark, column) : NULL;
+        strangers += !field;
+        if (!field)
+            continue;
+        column->name = field->name;
+        if (is_sparks ? !is_widened(&types, column->type, field->type)
+                      : text_equal(column->type.data, filler_type))
+            column->type = field->type;
+        if (is_sparks && field->comment.data)
+            column->comment = field->comment;
+    }
+    return strangers;
+}
+
+/*
+ * Hudi's sync and Hive's own ALTER TABLE leave Spark's copy as it was, so either side may have columns that
+ * the other lacks. The order is Hive's, in which Hive answers, unless Spark's list is the only full one.
+ */
+static column_list unite(void *scratch, table_schema hive, column_list fields, bool hive_has_more)
+{
+    const column_index columns = index_of(scratch, &hive.columns);
+    const column_index keys = index_of(scratch, &hive.keys);
+    column_list in_spark_order = {0};
+    column_list only_in_spark = {0};
+    for (uint32_t at = 0; at < fields.count; at++) {
+        const raw_column *field = &fields.items[at];
+        const raw_column *column = namesake(columns, field);
+        const bool is_shared = column && text_equal(column->name.data, field->name.data);
+        if (namesake(keys, field))
+            continue;
+        column_list_add(scratch, &in_spark_order, is_shared ? *column : *field);
+        if (!is_shared)
+            column_list_add(scratch, &only_in_spark, *field);
+    }
+    if (only_in_spark.count > 0 && !hive_has_more)
+        return in_spark_order;
+    for (uint32_t at = 0; at < only_in_spark.count; at++)
+        column_list_add(scratch, &hive.columns, only_in_spark.items[at]);
+    return hive.columns;
+}
+
+static bool use_spark(const stored_table *stored, raw_table *raw, table_schema hive, table_schema spark)
+{
+    /* Of a table in one of Hive's formats, or Iceberg's, Spark's schema is a copy that may be stale. */
+    const bool is_sparks =
+        hive.columns.count == 0 || (stored->provider && !text_equal(raw->format.data, "iceberg"));
+    const column_index fields = index_of(raw->scratch, &spark.columns);
+    const bool hive_has_more = refine(raw->scratch, &hive.columns, fields, is_sparks) > 0;
+    refine(raw->scratch, &hive.keys, fields, is_sparks);
+    if (!is_sparks)
+        return use_stored(stored, raw, hive);
+    /* Hive knows the partition keys only if it tracks the partitions. */
+    const table_schema both = {unite(raw->scratch, hive, spark.columns, hive_has_more),
+                               hive.keys.count ? hive.keys : spark.keys};
+    return stored->provider ? use_schema(raw, both) : use_stored(stored, raw, both);
+}
+
+/* ---- Flink ---- */
+
+static bool use_flink(const stored_table *stored, raw_table *raw, table_schema hive, table_schema flink)
+{
+    if (!raw->comment.data)
+        raw->comment = setting(stored, "flink.comment");
+    /* The storage descriptor is a filler too. */
+    slice format = setting(stored, "flink.connector");
+    if (text_equal(format.data, "filesystem"))
+        format = setting(stored, "flink.format");
+    arena texts = model_arena(raw->scratch);
+    raw->format = slice_of_text(model_lower_text(&texts, format));
+    return use_schema(raw, (table_schema){flink.columns, hive.keys.count ? hive.keys : flink.keys});
+}
+
+/* ---- The choice ---- */
 
 bool columns_find(const stored_table *stored, raw_table *raw, errbuf *error)
 {
+    const table_schema hive = read_stored(raw->scratch, stored);
     if (parameter_is(stored->parameters, "presto_view", "true"))
         return trino_read_view(raw->scratch, stored->original_text, raw, error) ||
-               fall_back(stored, raw, "Trino's definition of the view", error);
-    if (!stored->provider && text_ends_with(stored->serde, "AvroSerDe")) {
-        const slice literal = avro_setting(stored, "avro.schema.literal");
+               fall_back(stored, raw, hive, "Trino's definition of the view", error);
+
+    table_schema other = {0};
+    if (is_avro(stored)) {
+        const slice literal = setting(stored, "avro.schema.literal");
+        if (literal.data && !avro_read_schema(raw->scratch, literal, &other.columns, error))
+            return fall_back(stored, raw, hive, "avro.schema.literal", error);
         if (literal.data)
-            return use_avro(stored, raw, literal, error);
-        if (avro_setting(stored, "avro.schema.url").data)
-            raw_table_warn(raw, "the schema at avro.schema.url is not read; the columns are those that Hive "
-                                "stores, which may be stale or missing");
+            return use_schema(raw, (table_schema){other.columns, hive.keys});
     }
-    if (thrift_lookup(stored->parameters, SPARK_SCHEMA) ||
-        thrift_lookup(stored->parameters, SPARK_SCHEMA ".numParts"))
-        return use_spark(stored, raw, error);
-    return stored->provider ? use_placeholder(stored, raw) : use_stored(stored, raw);
+    if (!spark_read_table(raw->scratch, stored->parameters, &other, error))
+        return fall_back(stored, raw, hive, "Spark's schema", error);
+    if (other.columns.count > 0)
+        return use_spark(stored, raw, hive, other);
+    if (hive.columns.count == 0 && !flink_read_table(raw->scratch, stored->parameters, &other, error))
+        return error_wrap(error, "Flink's schema");
+    return other.columns.count > 0 ? use_flink(stored, raw, hive, other) : use_stored(stored, raw, hive);
+}
+
+/* ---- What the serde says ---- */
+
+bool columns_use_fields(void *scratch, arena *model, const thrift *fields, hcs_change *change, errbuf *error)
+{
+    const hcs_table *before = change->table;
+    if (!before)
+        return error_set(error, "the table's fields came without its definition");
+    table_schema serde = {read_fields(scratch, fields)};
+    if (serde.columns.count == 0 || lacks_types(&serde.columns) || is_avro_error(fields) ||
+        (serde.columns.count == 1 && begins_with(fields, "col", "array<string>")))
+        return error_set(error, "get_fields gave no true columns either");
+
+    /* A serde knows nothing of the comments that were declared. */
+    column_list declared = {0};
+    for (uint32_t at = 0; at < before->column_count; at++) {
+        const hcs_column *column = before->columns[at];
+        column_list_add(scratch, column->flags & HCS_COLUMN_PARTITION ? &serde.keys : &declared,
+                        (raw_column){slice_of_text(column->name), slice_of_text(column->type->text),
+                                     slice_of_text(column->comment)});
+    }
+    const column_index known = index_of(scratch, &declared);
+    for (uint32_t at = 0; at < serde.columns.count; at++) {
+        raw_column *column = &serde.columns.items[at];
+        const raw_column *same = namesake(known, column);
+        if (same && !column->comment.data)
+            column->comment = same->comment;
+    }
+
+    raw_table raw = {.scratch = scratch};
+    hcs_change found = {0};
+    if (!use_schema(&raw, serde) || !raw_table_finish(&raw, model, &found, error))
+        return false;
+    hcs_table *after = arena_copy(model, before, sizeof(*before));
+    after->columns = found.table->columns;
+    after->column_count = found.table->column_count;
+    after->incomplete = NULL;
+    change->table = after;
+    change->known |= HCS_PART_FIELDS;
+    return true;
 }

@@ -42,19 +42,40 @@ typedef struct stored_table {
     slice original_text;
 } stored_table;
 
-/* Puts the true columns into `raw`, the partition keys last, and warns where they cannot be known. */
+/* Puts the true columns into `raw`, the partition keys last, or else those that are known, and why. */
 bool columns_find(const stored_table *stored, raw_table *raw, errbuf *error);
+/* Gives the table of `change` the columns in an answer to get_fields, unless those are a placeholder too. */
+bool columns_use_fields(void *scratch, arena *model, const thrift *fields, hcs_change *change, errbuf *error);
 
 /* Whether `map` has `value` under `key`, in any case. */
 bool parameter_is(const thrift *map, const char *key, const char *value);
 
+/* ---- Serdes, by the name of their class ---- */
+
+/* Whether Hive takes the stored columns at their word, and so would answer get_fields with them. */
+bool serde_is_native(const char *serde);
+/* Whether it is known to present the columns that were declared. All native ones do. */
+bool serde_takes_declared_columns(const char *serde);
+
 /* ---- The schemas of other engines. Each adds columns with Hive's types, which belong to `scratch` ---- */
+
+/* A table's columns, as one engine has them. */
+typedef struct table_schema {
+    column_list columns;
+    column_list keys; /* of its partitions. One that is also among the columns may lack a type */
+} table_schema;
 
 /* The JSON of Spark's StructType. */
 bool spark_read_schema(void *scratch, slice schema, column_list *out, errbuf *error);
+/* These two read a table's parameters, and leave `out` empty if there is no schema in them. */
+bool spark_read_table(void *scratch, const thrift *parameters, table_schema *out, errbuf *error);
+bool flink_read_table(void *scratch, const thrift *parameters, table_schema *out, errbuf *error);
 bool avro_read_schema(void *scratch, slice schema, column_list *out, errbuf *error);
 
 /* From the comment that Trino and Presto store as a view's original text. Also its SQL and comment. */
 bool trino_read_view(void *scratch, slice text, raw_table *out, errbuf *error);
+
+/* One of Trino's or Flink's types, which ends in NUL, as Hive would write it. If it is malformed, itself. */
+slice sql_type_in_hive(arena *texts, slice type);
 
 #endif

@@ -14,7 +14,7 @@ bool decode_part(const void *owner, const hcs_record *record, hcs_change *change
     const uint32_t format = record->format;
     if (format == HCS_FORMAT_UNREADABLE)
         return error_set(error, "%s", record->problem ? record->problem : "the record is unreadable");
-    if (format < HCS_FORMAT_TABLE || format > HCS_FORMAT_FILE_STATUS || !record->data)
+    if (format < HCS_FORMAT_TABLE || format > HCS_FORMAT_FIELDS || !record->data)
         return error_set(error, "a record of format %u is no part of a table", format);
 
     AUTO_FREE void *scratch = mem_scope(NULL);
@@ -29,6 +29,8 @@ bool decode_part(const void *owner, const hcs_record *record, hcs_change *change
         return false;
     if (format == HCS_FORMAT_TABLE)
         return table_decode(scratch, &model, value, change, error);
+    if (format == HCS_FORMAT_FIELDS)
+        return columns_use_fields(scratch, &model, value, change, error);
     if (format == HCS_FORMAT_PRIVILEGES)
         return grants_add_privileges(&model, value, change, error);
     return constraints_add(&model, constraint_kinds[format], value, change, error);

@@ -1,14 +1,22 @@
 /* Spark's schema, which it keeps as JSON in a table's parameters, with its types as Hive writes them. */
 #include "decode/hive/objects.h"
 
+#include <string.h>
+
 #include "base/text.h"
+
+#define SCHEMA "spark.sql.sources.schema"
 
 static bool render_type(buffer *out, const json *type, errbuf *error);
 
-/* Spark reads char and varchar as strings, and keeps what was declared in the field's metadata. */
+/* Spark reads char and varchar as strings. What was declared is in the metadata, under Spark 3's key or 2's.
+ */
 static bool render_field_type(buffer *out, const json *field, errbuf *error)
 {
-    const json *declared = json_get(json_get(field, "metadata"), "__CHAR_VARCHAR_TYPE_STRING");
+    const json *metadata = json_get(field, "metadata");
+    const json *declared = json_get(metadata, "__CHAR_VARCHAR_TYPE_STRING");
+    if (!declared)
+        declared = json_get(metadata, "HIVE_TYPE_STRING");
     return render_type(out, json_is(declared, JSON_STRING) ? declared : json_get(field, "type"), error);
 }
 
@@ -84,4 +92,60 @@ bool spark_read_schema(void *scratch, slice schema, column_list *out, errbuf *er
                         });
     }
     return fields != NULL;
+}
+
+/* ---- The parameters. Spark cuts a long schema into parts, to fit the metastore's columns ---- */
+
+/* The values of PREFIX0, PREFIX1 and so on, as many as the parameter `count_key` says. */
+static slice *numbered(void *scratch, const thrift *parameters, const char *count_key, const char *prefix,
+                       uint32_t *count, errbuf *error)
+{
+    const char *count_text = thrift_text(thrift_lookup(parameters, count_key));
+    int64_t number = 0;
+    if (count_text && (!text_to_integer(count_text, &number) || number < 0 || number > parameters->size))
+        return FAIL_WITH(NULL, error, "%s is \"%.20s\", which is not how many there are", count_key,
+                         count_text);
+    *count = (uint32_t)number;
+    slice *values = mem_array(scratch, slice, *count);
+    for (uint32_t at = 0; at < thrift_count(parameters); at += 2) {
+        const char *key = thrift_text(&parameters->items[at]);
+        if (key && text_starts_with(key, prefix) && text_to_integer(key + strlen(prefix), &number) &&
+            number >= 0 && number < *count)
+            values[number] = slice_of_thrift(&parameters->items[at + 1]);
+    }
+    for (uint32_t at = 0; at < *count; at++)
+        if (!values[at].data)
+            return FAIL_WITH(NULL, error, "%s%u is missing", prefix, at);
+    return values;
+}
+
+static bool read_fields(void *scratch, const thrift *parameters, column_list *out, errbuf *error)
+{
+    const slice whole = slice_of_thrift(thrift_lookup(parameters, SCHEMA));
+    if (whole.data)
+        return spark_read_schema(scratch, whole, out, error);
+    if (!thrift_lookup(parameters, SCHEMA ".numParts"))
+        return true;
+    uint32_t count;
+    const slice *parts = numbered(scratch, parameters, SCHEMA ".numParts", SCHEMA ".part.", &count, error);
+    if (!parts)
+        return false;
+    buffer joined = buffer_new(scratch);
+    for (uint32_t at = 0; at < count; at++)
+        buffer_add(&joined, parts[at].data, parts[at].size);
+    return spark_read_schema(scratch, (slice){joined.data, joined.size}, out, error);
+}
+
+bool spark_read_table(void *scratch, const thrift *parameters, table_schema *out, errbuf *error)
+{
+    if (!read_fields(scratch, parameters, &out->columns, error))
+        return false;
+    if (out->columns.count == 0)
+        return true;
+    uint32_t count;
+    const slice *names =
+        numbered(scratch, parameters, SCHEMA ".numPartCols", SCHEMA ".partCol.", &count, error);
+    for (uint32_t at = 0; names && at < count; at++)
+        column_list_add(scratch, &out->keys, (raw_column){.name = names[at]});
+    return names != NULL;
 }

@@ -96,11 +96,14 @@ static uint32_t flags_of(const thrift *storage, const stored_table *stored)
 static const char *format_of_class(const char *class_name)
 {
     static const char *const signs[][2] = {
-        {"Iceberg", "iceberg"}, {"Hoodie", "hudi"},   {"Delta", "delta"},
-        {"HBase", "hbase"},     {"Kafka", "kafka"},   {"Jdbc", "jdbc"},
-        {"Kudu", "kudu"},       {"Druid", "druid"},   {"Parquet", "parquet"},
-        {"Orc", "orc"},         {"Avro", "avro"},     {"CSV", "csv"},
-        {"Json", "json"},       {"RCFile", "rcfile"}, {"SequenceFile", "sequencefile"},
+        {"Iceberg", "iceberg"}, {"Paimon", "paimon"},
+        {"Hoodie", "hudi"},     {"Delta", "delta"},
+        {"HBase", "hbase"},     {"Kafka", "kafka"},
+        {"Jdbc", "jdbc"},       {"Kudu", "kudu"},
+        {"Druid", "druid"},     {"Parquet", "parquet"},
+        {"Orc", "orc"},         {"Avro", "avro"},
+        {"CSV", "csv"},         {"Json", "json"},
+        {"RCFile", "rcfile"},   {"SequenceFile", "sequencefile"},
         {"TextInput", "text"},
     };
     const char *simple_name = strrchr(class_name, '.');
@@ -112,8 +115,11 @@ static const char *format_of_class(const char *class_name)
 
 static const char *format_of(void *scratch, const stored_table *stored)
 {
-    if (parameter_is(stored->parameters, "table_type", "iceberg"))
-        return "iceberg";
+    static const char *const table_types[] = {"iceberg", "paimon", "delta", "hudi"};
+    const char *table_type = thrift_text(thrift_lookup(stored->parameters, "table_type"));
+    for (size_t at = 0; table_type && at < COUNT_OF(table_types); at++)
+        if (strcasecmp(table_type, table_types[at]) == 0)
+            return table_types[at];
     if (stored->provider) { /* a short name, or a package such as org.apache.hudi */
         const char *dot = strrchr(stored->provider, '.');
         return text_lower(scratch, dot ? dot + 1 : stored->provider);

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 
+#include "engine/read/fields.h"
 #include "engine/read/filter.h"
 #include "engine/read/lookup.h"
 #include "model/change.h"
@@ -156,7 +157,11 @@ hcs_status decoder_fill(const decoder *self, batch *to, pending_event *const *su
     for (size_t i = 0; i < count; i++)
         all[i] = decode_newest_readable(self, to, survivors[i]);
 
-    hcs_status status = self->metastore ? look_up(self, to, all, count, HCS_PART_DEFINITION) : HCS_OK;
+    hcs_status status = HCS_OK;
+    for (size_t i = 0; self->metastore && i < count && status == HCS_OK; i++)
+        status = fields_look_up(self->metastore, all[i].change);
+    if (self->metastore && status == HCS_OK)
+        status = look_up(self, to, all, count, HCS_PART_DEFINITION);
     if (self->metastore && self->grant_parts && status == HCS_OK)
         status = look_up(self, to, all, count, self->grant_parts);
     for (size_t i = 0; i < count && status == HCS_OK; i++)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "decode/decode.h"
 #include "engine/host/batch.h"
+#include "engine/read/fields.h"
 
 enum {
     FETCH_SIZE = 100
@@ -96,6 +97,8 @@ hcs_status lookup_parts(instance *metastore, lookup *lookups, size_t count, uint
             add_answer(query.answers->records[i], &lookups[first], end - first);
         mem_free(query.answers);
     }
+    for (size_t i = 0; parts & HCS_PART_DEFINITION && i < count && status == HCS_OK; i++)
+        status = fields_look_up(metastore, lookups[i].change);
     return status;
 }
 

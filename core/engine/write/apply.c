@@ -158,6 +158,8 @@ static void collect_outcomes(apply *self, const attempt *done)
     /* Each alter repeats the decoder's warnings, so they are shown when the sink has something to say. */
     for (uint32_t i = 0; done->outcome_count > 0 && i < change->table->warning_count; i++)
         apply_add_outcome(self, change, HCS_OUTCOME_WARN, change->table->warnings[i]);
+    if (done->outcome_count > 0 && change->table->incomplete)
+        apply_add_outcome(self, change, HCS_OUTCOME_WARN, change->table->incomplete);
 }
 
 static void conclude(apply *self, const attempt *done)

@@ -66,6 +66,7 @@ enum {
     HCS_TYPE_MAP = 21,    /* members: the key and the value */
     HCS_TYPE_STRUCT = 22, /* members, with member_names */
     HCS_TYPE_UNION = 23,
+    HCS_TYPE_TIME = 24, /* of day, with no zone. Hive lacks it; Spark, Flink and Trino have it */
 };
 
 typedef struct hcs_type {
@@ -102,6 +103,7 @@ enum {
     HCS_TABLE_TRANSACTIONAL = 1U << 0,
     HCS_TABLE_INSERT_ONLY = 1U << 1,
     HCS_TABLE_BUCKETED = 1U << 2,
+    HCS_TABLE_SERDE_COLUMNS = 1U << 3, /* its serde decides on its columns, whatever the catalog stores */
 };
 
 typedef struct hcs_table {
@@ -161,6 +163,7 @@ enum {
     HCS_PART_CONSTRAINTS = 1U << 1,
     HCS_PART_HIVE_GRANTS = 1U << 2, /* from the metastore's privileges */
     HCS_PART_FILE_GRANTS = 1U << 3, /* from the permissions of the table's directory */
+    HCS_PART_FIELDS = 1U << 4,      /* the columns as its serde reports them; see HCS_SOURCE_HAS_FIELDS */
 };
 
 typedef struct hcs_grant {
@@ -315,6 +318,8 @@ enum {
     HCS_FORMAT_PRIVILEGES = 9,
 
     HCS_FORMAT_FILE_STATUS = 10, /* WebHDFS's answer to GETFILESTATUS for the table's directory */
+
+    HCS_FORMAT_FIELDS = 11, /* the metastore's answer to get_fields: a list in Thrift's binary protocol */
 };
 
 enum {
@@ -384,6 +389,9 @@ typedef struct hcs_head {
 enum {
     HCS_SOURCE_KEEPS_REFUSED = 1U << 0, /* it sets aside unreadable records itself, on their receipt */
     HCS_SOURCE_NO_REPLAY = 1U << 1,     /* what was emitted does not come again after close and open */
+    /* Its fetch() knows HCS_PART_FIELDS, which is asked for with HCS_PART_DEFINITION. After a table's
+     * definition it emits HCS_FORMAT_FIELDS, or HCS_FORMAT_UNREADABLE if the serde gave no answer. */
+    HCS_SOURCE_HAS_FIELDS = 1U << 2,
 };
 
 /* A source needs poll(); a metastore needs list() and fetch(). The rest may be NULL. */

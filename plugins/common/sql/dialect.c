@@ -81,10 +81,40 @@ const char *sql_key_name(const void *owner, const sql_dialect *dialect, sql_name
 
 /* ---- Types ---- */
 
+bool sql_type_is_known(const hcs_type *type)
+{
+    return type->id != HCS_TYPE_UNKNOWN && type->id <= HCS_TYPE_TIME;
+}
+
+static bool begins_like_nested(const char *text)
+{
+    static const char *const words[] = {"array", "map",      "struct", "uniontype",  "row",
+                                        "list",  "multiset", "set",    "structured", "recursive record"};
+    text += strspn(text, " ");
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        const size_t size = strlen(words[i]);
+        if (strncasecmp(text, words[i], size) != 0)
+            continue;
+        const char *rest = text + size + strspn(text + size, " ");
+        if (!*rest || *rest == '<' || (*rest == '(' && rest[1] != '\'')) /* MySQL's set('a','b') is text */
+            return true;
+    }
+    return false;
+}
+
+const hcs_type *sql_type_or_substitute(const sql_settings *settings, const hcs_type *type)
+{
+    static const hcs_type nested = {.id = HCS_TYPE_VARIANT, .text = "variant"};
+    static const hcs_type string = {.id = HCS_TYPE_STRING, .text = "string"};
+    if (sql_type_is_known(type) || settings->skip_unknown_types)
+        return type;
+    return begins_like_nested(type->text) ? &nested : &string;
+}
+
 const char *sql_type_from(const void *owner, const sql_type_names names, const sql_settings *settings,
                           const hcs_type *type)
 {
-    if (type->id == HCS_TYPE_UNKNOWN || type->id > HCS_TYPE_UNION)
+    if (!sql_type_is_known(type))
         return NULL;
     if (type->id == HCS_TYPE_STRING && settings->string_size)
         return mem_format(owner, "%s%u)", names[HCS_TYPE_VARCHAR], settings->string_size);
@@ -111,7 +141,7 @@ sql_shape sql_shape_of(const sql_type_names names, const char *type)
         [HCS_TYPE_DOUBLE] = {HCS_TYPE_FLOAT, 15},    [HCS_TYPE_DECIMAL] = {HCS_TYPE_DECIMAL},
         [HCS_TYPE_CHAR] = {HCS_TYPE_CHAR},           [HCS_TYPE_VARCHAR] = {HCS_TYPE_VARCHAR},
         [HCS_TYPE_STRING] = {HCS_TYPE_STRING},       [HCS_TYPE_DATE] = {HCS_TYPE_DATE},
-        [HCS_TYPE_TIMESTAMP] = {HCS_TYPE_TIMESTAMP},
+        [HCS_TYPE_TIMESTAMP] = {HCS_TYPE_TIMESTAMP}, [HCS_TYPE_TIME] = {HCS_TYPE_TIME},
     };
     sql_shape found = {HCS_TYPE_UNKNOWN};
     for (size_t id = 0; id < COUNT_OF(shapes); id++) /* of two with one name, the later is the wider */

@@ -126,7 +126,11 @@ char *sql_digest(const void *owner, const char *text);
 
 /* By HCS_TYPE_*. The size follows a name that ends with "(". A type with no name gets that of
  * HCS_TYPE_UNKNOWN. */
-typedef const char *const sql_type_names[HCS_TYPE_UNION + 1];
+typedef const char *const sql_type_names[HCS_TYPE_TIME + 1];
+
+bool sql_type_is_known(const hcs_type *type);
+/* The type itself if it is known, or if its table is to be skipped. Else a nested type, or a string. */
+const hcs_type *sql_type_or_substitute(const sql_settings *settings, const hcs_type *type);
 
 /* As sql_dialect.type(). With `string_size`, a string is a varchar. */
 const char *sql_type_from(const void *owner, const sql_type_names names, const sql_settings *settings,

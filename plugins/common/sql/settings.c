@@ -5,6 +5,7 @@
 /* In the order of HCS_EXISTS_*, from HCS_EXISTS_SKIP. */
 static const char *const exists_choices[] = {"skip", "replace", "error", "modify", "modify_replace", NULL};
 static const char *const drop_choices[] = {"drop", "keep", NULL};
+static const char *const unknown_type_choices[] = {"text", "skip", NULL};
 static const char *const import_choices[] = {"hive", "hdfs", NULL};
 
 const hcs_option sql_options[] = {
@@ -31,6 +32,11 @@ const hcs_option sql_options[] = {
      .type = HCS_OPTION_INTEGER,
      .flags = HCS_OPTION_POSITIVE,
      .help = "Map Hive's string to a varchar of this length"},
+    {.name = "unknown_types",
+     .type = HCS_OPTION_CHOICE,
+     .fallback = "text",
+     .choices = unknown_type_choices,
+     .help = "Whether a column of an unknown type becomes text (or nested), or its table is skipped"},
     {.name = "owner",
      .type = HCS_OPTION_TEXT,
      .help = "The role that owns the tables, or HIVEOWNER for each table's owner in Hive"},
@@ -73,6 +79,7 @@ sql_settings sql_settings_read(const hcs_host *host, const hcs_setup *setup)
     settings.allow_data_loss = sql_setting(&settings, "allow_data_loss")->number;
     const int64_t string_size = sql_setting(&settings, "string_size")->number;
     settings.string_size = string_size < UINT32_MAX ? (uint32_t)string_size : UINT32_MAX;
+    settings.skip_unknown_types = sql_setting(&settings, "unknown_types")->number;
     settings.owner = text_of(&settings, "owner");
     settings.roles = given(&settings, "roles");
 

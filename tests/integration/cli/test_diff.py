@@ -126,6 +126,7 @@ def test_a_dropped_database_takes_its_schema_along(site):
 
 @on(SQLITE)
 def test_a_table_that_the_target_cannot_hold_is_a_difference(site):
+    site.configure(unknown_types="skip")
     site.create("sales.old", columns=[("c", "double")])
     site.sync()
     site.create("sales.new", columns=[("c", "double")])

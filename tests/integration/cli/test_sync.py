@@ -9,6 +9,7 @@ from support.site import FOREIGN, POSTGRES, SITES, SQLITE, STAND_IN, ints, on
 
 @on(SITES)
 def test_first_example_replaces_and_passes_over_a_type_that_cannot_be_held(site):
+    site.configure(unknown_types="skip")
     site.create("examples.hive_table", columns=[("c1", "double")])
     site.create("examples.my table", "other.t")
     site.sync("EXAMPLES", ".*")

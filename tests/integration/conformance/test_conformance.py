@@ -241,6 +241,7 @@ def test_exists_that_forbids_a_rebuild(hive, exists, status):
 
 
 def test_a_type_that_is_not_known_stops_no_other_table(hive, target):
+    hive.configure(unknown_types="skip")
     hive.create("s.odd", ["a decfloat"])
     hive.create("s.t", ABC)
     log = hive.sync(status=None)

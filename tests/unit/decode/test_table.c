@@ -72,6 +72,13 @@ static void assert_warned(const hcs_table *table, const char *columns, const cha
     assert_contains(table->warnings[0], warning);
 }
 
+static void assert_incomplete(const hcs_table *table, const char *columns, const char *reason)
+{
+    assert_string_equal(columns_of(table), columns);
+    assert_non_null(table->incomplete);
+    assert_contains(table->incomplete, reason);
+}
+
 TEST(kinds_and_formats)
 {
     assert_int_equal(TABLE(.type = "MANAGED_TABLE", .parameters = {"EXTERNAL", "true"})->kind,
@@ -109,8 +116,8 @@ TEST(spark_types)
                   "'metadata':{'__CHAR_VARCHAR_TYPE_STRING':'array<char(3)>'}},"
                   "{'name':'t','type':'time(6)'}]}"});
     assert_string_equal(columns_of(table), "v array<double>, m map<tinyint,struct<`a:b`:smallint,c:void>>, "
-                                           "c array<char(3)>, t time(6), *Day date");
-    assert_int_equal(table->columns[3]->type->id, HCS_TYPE_UNKNOWN);
+                                           "c array<char(3)>, t time, *Day date");
+    assert_int_equal(table->columns[3]->type->id, HCS_TYPE_TIME);
 }
 
 TEST(hive_has_the_last_word_on_a_hive_table_that_spark_made)
@@ -119,9 +126,9 @@ TEST(hive_has_the_last_word_on_a_hive_table_that_spark_made)
     assert_string_equal(
         columns_of(TABLE(.columns = {"orderid", "bigint", "note", "string"}, .parameters = {SCHEMA, schema})),
         "OrderId bigint, note string");
-    assert_warned(TABLE(.columns = {"orderid", "int", "note", "string"},
-                        .parameters = {PROVIDER, "orc", SCHEMA, schema}),
-                  "OrderId int", "more columns");
+    assert_string_equal(columns_of(TABLE(.columns = {"orderid", "int", "note", "string"},
+                                         .parameters = {PROVIDER, "orc", SCHEMA, schema})),
+                        "OrderId int, note string");
 }
 
 TEST(a_broken_schema_is_an_error_unless_hive_has_the_columns)
@@ -136,15 +143,16 @@ TEST(a_broken_schema_is_an_error_unless_hive_has_the_columns)
     assert_warned(TABLE(.columns = {"id", "int"}, .parameters = {SCHEMA, "{"}), "id int", "not valid JSON");
 }
 
-TEST(columns_that_are_kept_elsewhere_get_a_warning)
+TEST(columns_that_are_kept_elsewhere_leave_it_incomplete)
 {
-    assert_warned(
-        TABLE(PLACEHOLDER, .parameters = {PROVIDER, "DELTA", SCHEMA, "{'type':'struct','fields':[]}"}),
-        "col array<string>", "Delta");
-    assert_warned(TABLE(PLACEHOLDER, .parameters = {PROVIDER, "jdbc"}), "col array<string>", "no schema");
-    assert_warned(TABLE(.columns = {"id", "int"}, .serde = AVRO,
-                        .parameters = {"avro.schema.literal", "none", "avro.schema.url", "hdfs:///t.avsc"}),
-                  "id int", "avro.schema.url");
+    assert_incomplete(
+        TABLE(PLACEHOLDER, .parameters = {PROVIDER, "DELTA", SCHEMA, "{'type':'struct','fields':[]}"}), "",
+        "spark.databricks.delta.catalog.update.enabled");
+    assert_incomplete(TABLE(PLACEHOLDER, .parameters = {PROVIDER, "jdbc"}), "", "no schema");
+    assert_incomplete(
+        TABLE(.columns = {"id", "int"}, .serde = AVRO,
+              .parameters = {"avro.schema.literal", "none", "avro.schema.url", "hdfs:///t.avsc"}),
+        "id int", "avro.schema.url");
 }
 
 TEST(avro_types)
@@ -207,7 +215,8 @@ TEST(a_trino_view)
     assert_string_equal(view->columns[0]->comment, "Who");
     assert_null(view->comment);
 
-    assert_null(TABLE(.text = "/* Presto View: ? */", .parameters = {"presto_view", "true"}));
+    assert_null(TABLE(.columns = {"dummy", "string"}, .text = "/* Presto View: ? */",
+                      .parameters = {"presto_view", "true"}));
     assert_contains(error.text, "base64");
 }
 
@@ -215,6 +224,6 @@ RUN_TESTS(cmocka_unit_test(kinds_and_formats),
           cmocka_unit_test(text_that_is_not_utf8_is_mended_with_a_warning), cmocka_unit_test(spark_types),
           cmocka_unit_test(hive_has_the_last_word_on_a_hive_table_that_spark_made),
           cmocka_unit_test(a_broken_schema_is_an_error_unless_hive_has_the_columns),
-          cmocka_unit_test(columns_that_are_kept_elsewhere_get_a_warning), cmocka_unit_test(avro_types),
+          cmocka_unit_test(columns_that_are_kept_elsewhere_leave_it_incomplete), cmocka_unit_test(avro_types),
           cmocka_unit_test(an_avro_schema_that_doubles_at_each_step_is_refused),
           cmocka_unit_test(a_trino_view))

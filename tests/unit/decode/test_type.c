@@ -34,6 +34,19 @@ TEST(each_spelling_becomes_hives)
         {"interval month", "interval_year_month", HCS_TYPE_INTERVAL_YEAR_MONTH},
         {"interval hour to second", "interval_day_time", HCS_TYPE_INTERVAL_DAY_TIME},
         {"variant", "variant", HCS_TYPE_VARIANT},
+        {"bigint(19,0)", "bigint", HCS_TYPE_BIGINT},
+        {"INT (10) UNSIGNED", "bigint", HCS_TYPE_BIGINT},
+        {"float(24)", "float", HCS_TYPE_FLOAT},
+        {"float(53)", "double", HCS_TYPE_DOUBLE},
+        {"float(30,2)", "float", HCS_TYPE_FLOAT},
+        {"varbinary(16)", "binary", HCS_TYPE_BINARY},
+        {"character varying(9)", "varchar(9)", HCS_TYPE_VARCHAR},
+        {"datetime(6)", "timestamp", HCS_TYPE_TIMESTAMP},
+        {"timestamp(3) without time zone", "timestamp", HCS_TYPE_TIMESTAMP},
+        {"TIMESTAMP(3) WITH LOCAL TIME ZONE", "timestamp with local time zone",
+         HCS_TYPE_TIMESTAMP_LOCAL_ZONE},
+        {"timestamp_ltz(9)", "timestamp with local time zone", HCS_TYPE_TIMESTAMP_LOCAL_ZONE},
+        {"map<int(4),time(6)>", "map<int,time>", HCS_TYPE_MAP},
         {"Map< String , ARRAY<decimal(4, 1)> >", "map<string,array<decimal(4,1)>>", HCS_TYPE_MAP},
         {"uniontype<int,string>", "uniontype<int,string>", HCS_TYPE_UNION},
         {"struct<>", "struct<>", HCS_TYPE_STRUCT},
@@ -49,14 +62,56 @@ TEST(each_spelling_becomes_hives)
 TEST(what_is_not_understood_is_unknown_and_keeps_its_text)
 {
     static const char *const cases[] = {
-        "",           "geometry(4326)", "int(11)",    "decimal(39,0)", "decimal(2,3)", "decimal(10,",
-        "varchar(0)", "array",          "array<int",  "array<>",       "map<int>",     "array<int,int>",
-        "struct<a>",  "struct<`a:int>", "int,string", "list<int>",     "array<int>>",  "int; DROP TABLE t",
+        "",
+        "geometry(4326)",
+        "int(x)",
+        "decimal(39,0)",
+        "decimal(2,3)",
+        "decimal(10,",
+        "varchar(0)",
+        "array",
+        "array<int",
+        "array<>",
+        "map<int>",
+        "array<int,int>",
+        "struct<a>",
+        "struct<`a:int>",
+        "int,string",
+        "list<int>",
+        "array<int>>",
+        "int; DROP TABLE t",
+        "int(11",
+        "int(1)(2)",
+        "array(1)",
+        "bigint(20) unsigned",
+        "time(3) with time zone",
     };
     for (size_t at = 0; at < COUNT_OF(cases); at++) {
         assert_string_equal(parsed(cases[at])->text, cases[at]);
         assert_int_equal(parsed(cases[at])->id, HCS_TYPE_UNKNOWN);
     }
+}
+
+TEST(a_type_is_wider_than_those_that_it_can_come_from)
+{
+    static const char *const pairs[][2] = {
+        {"bigint", "int"},
+        {"double", "float"},
+        {"decimal(12,2)", "decimal(9,2)"},
+        {"string", "varchar(3)"},
+        {"string", "bigint"},
+        {"varchar(3)", "char(3)"},
+        {"timestamp", "date"},
+        {"int", "void"},
+        {"array<bigint>", "array<int>"},
+        {"map<int,struct<a:int,b:int>>", "map<int,struct<a:int>>"},
+    };
+    for (size_t at = 0; at < COUNT_OF(pairs); at++) {
+        assert_true(type_is_wider(parsed(pairs[at][0]), parsed(pairs[at][1])));
+        assert_false(type_is_wider(parsed(pairs[at][1]), parsed(pairs[at][0])));
+        assert_false(type_is_wider(parsed(pairs[at][0]), parsed(pairs[at][0])));
+    }
+    assert_false(type_is_wider(parsed("bigint"), parsed("timestamp")));
 }
 
 TEST(members_are_types_with_names)
@@ -100,4 +155,5 @@ TEST(limits)
 
 RUN_TESTS(cmocka_unit_test(each_spelling_becomes_hives),
           cmocka_unit_test(what_is_not_understood_is_unknown_and_keeps_its_text),
+          cmocka_unit_test(a_type_is_wider_than_those_that_it_can_come_from),
           cmocka_unit_test(members_are_types_with_names), cmocka_unit_test(limits))

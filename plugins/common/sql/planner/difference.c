@@ -25,12 +25,16 @@ static const char *column_name(const sql_planner *planner, const sql_object *tab
 static bool add_column(const sql_planner *planner, sql_plan *plan, sql_object *table,
                        const hcs_column *source)
 {
-    const sql_column column = {
+    sql_column column = {
         .name = column_name(planner, table, source),
         .type = planner->dialect->type(table, planner->settings, source->type),
         .comment = coerce_comment(planner, table, source->comment),
         .source = source,
     };
+    if (!column.type) {
+        const hcs_type *substitute = sql_type_or_substitute(planner->settings, source->type);
+        column.type = planner->dialect->type(table, planner->settings, substitute);
+    }
     if (!column.type) {
         sql_plan_note(plan, HCS_OUTCOME_SKIP_WARN, NULL, "column %s: the type %s is not supported",
                       source->name, source->type->text);
@@ -91,6 +95,11 @@ void sql_note_substitutes(const sql_planner *planner, sql_plan *plan, const sql_
             !sql_find_column(actual, column->name))
             sql_plan_note(plan, HCS_OUTCOME_WARN, column->source->name,
                           "the target cannot hold this column's name, so it is %s there", column->name);
+        if (column->source && !planner->dialect->type(plan, planner->settings, column->source->type) &&
+            !sql_keeps_column(planner, actual, desired, column->name))
+            sql_plan_note(plan, HCS_OUTCOME_WARN, column->source->name,
+                          "the type %.200s is not known, so the column is %s", column->source->type->text,
+                          column->type);
     }
 }
 

@@ -65,7 +65,7 @@ def test_every_table_gets_a_row_under_each_action(hcatsync, target, metastore):
     metastore.create("s.same", COLUMNS)
     metastore.create("s.grown", COLUMNS)
     metastore.create("s.odd", ["a decfloat"])
-    assert sync(hcatsync) == {"same": "OK", "grown": "OK", "odd": "SKIP_WARN"}
+    assert sync(hcatsync) == {"same": "OK", "grown": "OK", "odd": "WARN"}
     metastore.drop("s.odd")
     metastore.alter("s.grown", [*COLUMNS, "d int"])
     assert sync(hcatsync, "--exists", "SKIP") == {"same": "SKIP", "grown": "SKIP"}

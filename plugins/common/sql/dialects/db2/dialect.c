@@ -58,6 +58,8 @@ const char *sql_db2_type(const void *owner, const sql_settings *settings, const 
         return varchar(owner, settings->string_size);
     case HCS_TYPE_VARCHAR:
         return varchar(owner, type->length);
+    case HCS_TYPE_TIME: /* Db2's TIME has no fractions of a second */
+        return "VARCHAR(40 OCTETS)";
     case HCS_TYPE_CHAR:
         return type->length > CHAR_CHARACTERS ? varchar(owner, type->length)
                                               : mem_format(owner, "CHAR(%u CODEUNITS32)", type->length);

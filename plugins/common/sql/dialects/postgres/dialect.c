@@ -22,6 +22,7 @@ static sql_type_names names = {
     [HCS_TYPE_DATE] = "date",
     [HCS_TYPE_TIMESTAMP] = "timestamp without time zone",
     [HCS_TYPE_TIMESTAMP_LOCAL_ZONE] = "timestamp with time zone",
+    [HCS_TYPE_TIME] = "time without time zone",
     [HCS_TYPE_INTERVAL_YEAR_MONTH] = "interval",
     [HCS_TYPE_INTERVAL_DAY_TIME] = "interval",
     [HCS_TYPE_DECIMAL] = "numeric(",
@@ -42,7 +43,7 @@ static const char *type_of(const void *owner, const sql_settings *settings, cons
     if ((is_nested || is_interval) && uses_hdfs_fdw(settings))
         return "text";
     const hcs_type *element = type->id == HCS_TYPE_ARRAY ? type->members[0] : NULL;
-    if (element && element->id != HCS_TYPE_UNKNOWN && element->id < HCS_TYPE_VARIANT)
+    if (element && sql_type_is_known(element) && names[element->id])
         return mem_format(owner, "%s[]", sql_type_from(owner, names, settings, element));
     return sql_type_from(owner, names, settings, type);
 }

@@ -22,6 +22,7 @@ static sql_type_names names = {
     [HCS_TYPE_DATE] = "DATE",
     [HCS_TYPE_TIMESTAMP] = "TIMESTAMP",
     [HCS_TYPE_TIMESTAMP_LOCAL_ZONE] = "TIMESTAMPTZ",
+    [HCS_TYPE_TIME] = "TIME",
     [HCS_TYPE_DECIMAL] = "DECIMAL(",
     [HCS_TYPE_VARCHAR] = "VARCHAR(",
     [HCS_TYPE_CHAR] = "CHAR(",
