@@ -31,6 +31,17 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Pipeline {{ $labels.pipeline }} has something parked; see `hcatsync errors list`
+      - alert: HcatsyncTablesBehind
+        expr: hcatsync_tables{state="behind"} > 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Sink {{ $labels.sink }} of {{ $labels.pipeline }} has tables that differ from Hive; `hcatsync.objects` says why
+      - alert: HcatsyncTablesIncomplete
+        expr: hcatsync_tables{state="incomplete"} > hcatsync_tables{state="incomplete"} offset 1h
+        labels: {severity: info}
+        annotations:
+          summary: Sink {{ $labels.sink }} of {{ $labels.pipeline }} has new tables that lack their true columns
       - alert: HcatsyncReloadFailed
         expr: hcatsync_reload_failed == 1
         labels: {severity: warning}

@@ -91,7 +91,7 @@ void map_clear(map *table)
 
 const map_entry *map_first(const map *table)
 {
-    return (const map_entry *)table->nodes;
+    return table ? (const map_entry *)table->nodes : NULL;
 }
 
 const map_entry *map_next(const map_entry *entry)

@@ -22,6 +22,7 @@ void *map_put(map *table, const char *key, void *value);
 void *map_remove(map *table, const char *key);
 void map_clear(map *table);
 
+/* A NULL table has no entries. */
 const map_entry *map_first(const map *table);
 const map_entry *map_next(const map_entry *entry);
 

@@ -1,4 +1,4 @@
-/* What is parked: dead letters in the state folder, and refused changes in each sink. */
+/* Dead letters in the state folder, and in each sink the parked changes and the tables that are behind. */
 #include <stdio.h>
 #include <string.h>
 
@@ -31,11 +31,16 @@ static cell content_of(const void *owner, const parked_item *item)
     buffer content = buffer_new(owner);
     if (item->change)
         change_to_json(&content, item->change);
-    else if (record->data && text_check_utf8(record->data, record->data_size, &(errbuf){""}))
+    else if (record && record->data && text_check_utf8(record->data, record->data_size, &(errbuf){""}))
         buffer_add(&content, record->data, record->data_size);
-    else if (record->data)
+    else if (record && record->data)
         text_add_printable(&content, record->data, record->data_size);
     return (cell){item->change ? CELL_JSON : CELL_TEXT, content.data, 0};
+}
+
+static const char *kind_of(const parked_item *item)
+{
+    return item->change ? change_kind_name(item->change->kind) : item->record ? "record" : "behind";
 }
 
 static void show_to_people(const parked_item *item, const char *since, const char *content)
@@ -60,17 +65,15 @@ static bool list_if_chosen(void *argument, const parked_item *item)
         if (choices_include((const char *[]){*choice, NULL}, item->id, item->object))
             map_put(self->matched, *choice, NULL);
 
-    const clock_text since = clock_format(item->since_ms);
+    const clock_text time = clock_format(item->since_ms);
+    const char *since = item->since_ms ? time.text : NULL;
     const cell content = self->action == SHOW ? content_of(NULL, item) : text_cell(NULL);
     if (self->action == SHOW && !self->call->as_json)
-        show_to_people(item, since.text, content.text);
+        show_to_people(item, since, content.text);
     else if (self->action != FIND)
-        table_add(self->rows,
-                  (cell[]){text_cell(self->pipeline), text_cell(item->sink), text_cell(item->id),
-                           text_cell(item->object),
-                           text_cell(item->change ? change_kind_name(item->change->kind) : "record"),
-                           text_cell(since.text), boolean_cell(item->is_retried), text_cell(item->reason),
-                           content});
+        table_add(self->rows, (cell[]){text_cell(self->pipeline), text_cell(item->sink), text_cell(item->id),
+                                       text_cell(item->object), text_cell(kind_of(item)), text_cell(since),
+                                       boolean_cell(item->is_retried), text_cell(item->reason), content});
     mem_free(content.text);
     return true;
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/table.h"
+#include "engine/admin.h"
 #include "engine/host/log.h"
 
 static const char *const reasons[] = {
@@ -20,6 +21,19 @@ static const char *const reasons[] = {
     [12] = "no rule excludes it",
 };
 
+/* The name does not tell whether a table is bucketed. */
+static bool admits_definition(const call *self, const pipeline_config *pipeline, const hcs_name *name)
+{
+    AUTO_FREE admin *opened = admin_open(self, self->settings, pipeline, HCS_MODE_PLAN);
+    const char *problem = NULL;
+    const bool is_admitted = !opened || admin_admits_definition(opened, name, &problem);
+    if (problem && !pipeline->sync_bucketed)
+        log_message(&(logger){pipeline->name, NULL}, HCS_LOG_INFO,
+                    "a bucketed table would be skipped all the same, and there is no telling, as %s",
+                    problem);
+    return is_admitted;
+}
+
 static bool explain_name(const call *self, const pipeline_config *pipeline, const char *name, table *rows,
                          errbuf *error)
 {
@@ -29,9 +43,14 @@ static bool explain_name(const call *self, const pipeline_config *pipeline, cons
     ruling decided;
     if (!rules_decide(pipeline->rules, database, dot + 1, &decided, error))
         return error_wrap(error, "%s", name);
+    const bool is_skipped =
+        decided.sync && !admits_definition(self, pipeline, &(hcs_name){database, dot + 1});
+    const char *reason = is_skipped
+                             ? "it is bucketed, and `bucketed` is not `sync`; or it belongs to an index"
+                             : reasons[decided.step];
     table_add(rows,
-              (cell[]){text_cell(pipeline->name), text_cell(name), boolean_cell(decided.sync),
-                       number_cell(decided.step), text_cell(decided.rule), text_cell(reasons[decided.step])});
+              (cell[]){text_cell(pipeline->name), text_cell(name), boolean_cell(decided.sync && !is_skipped),
+                       number_cell(decided.step), text_cell(decided.rule), text_cell(reason)});
     return true;
 }
 

@@ -11,13 +11,16 @@ static exit_status add_pipeline(const call *self, const pipeline_config *pipelin
     for (size_t i = 0; sinks && i < pipeline->sink_count; i++) {
         const sink_status *sink = &sinks[i];
         const clock_text error_time = clock_format(sink->last_error_ms);
-        table_add(rows,
-                  (cell[]){text_cell(pipeline->name), text_cell(pipeline->sinks[i].name),
-                           text_cell(sink->state), number_cell(sink->position), number_cell(sink->lag_events),
-                           number_cell(sink->lag_seconds), number_cell(sink->parked),
-                           text_cell(sink->last_error ? error_time.text : NULL),
-                           text_cell(sink->last_error)});
-        if (sink->parked > 0 || !sink->is_reachable)
+        table_add(rows, (cell[]){text_cell(pipeline->name), text_cell(pipeline->sinks[i].name),
+                                 text_cell(sink->state), number_cell(sink->position),
+                                 number_cell(sink->lag_events), number_cell(sink->lag_seconds),
+                                 number_cell(sink->parked), number_cell(sink->tables[HCS_STATE_BEHIND]),
+                                 number_cell(sink->tables[HCS_STATE_INCOMPLETE]),
+                                 number_cell(sink->tables[HCS_STATE_EXCLUDED]),
+                                 number_cell(sink->tables[HCS_STATE_KEPT]),
+                                 text_cell(sink->last_error ? error_time.text : NULL),
+                                 text_cell(sink->last_error)});
+        if (sink->parked > 0 || sink->tables[HCS_STATE_BEHIND] > 0 || !sink->is_reachable)
             status = EXIT_LEFT_SOMETHING;
     }
     return status;
@@ -25,9 +28,9 @@ static exit_status add_pipeline(const call *self, const pipeline_config *pipelin
 
 static exit_status status(call *self)
 {
-    static const char *const columns[] = {"pipeline",   "sink",        "state",  "position",
-                                          "lag_events", "lag_seconds", "parked", "last_error_at",
-                                          "last_error", NULL};
+    static const char *const columns[] = {
+        "pipeline", "sink",       "state",    "position", "lag_events",    "lag_seconds", "parked",
+        "behind",   "incomplete", "excluded", "kept",     "last_error_at", "last_error",  NULL};
     table *rows = table_new(self, columns, self->as_json);
     exit_status worst = EXIT_DONE;
     for (size_t i = 0; i < self->pipeline_count; i++)

@@ -6,6 +6,7 @@
 #include "base/json/json.h"
 #include "base/text.h"
 #include "engine/pipeline/status.h"
+#include "engine/read/filter.h"
 #include "engine/state/folder.h"
 
 struct admin {
@@ -35,6 +36,20 @@ const char *admin_try_plugin(admin *self, const plugin_config *part)
         instance_run(opened, NULL, NULL) == HCS_OK ? NULL : mem_text(self, opened->retry.error.text);
     instance_close(opened);
     return error;
+}
+
+bool admin_admits_definition(admin *self, const hcs_name *name, const char **problem)
+{
+    const plugin_config *configured = self->context->config->metastore;
+    *problem = "there is no `metastore` block";
+    if (!configured)
+        return true;
+    instance *metastore = instance_new(self, self->context, configured);
+    lookup asked = {change_new(self, HCS_CHANGE_TABLE, name, NULL)};
+    const hcs_status status = lookup_parts(metastore, &asked, 1, HCS_PART_DEFINITION);
+    *problem = status == HCS_OK ? asked.problem : mem_text(self, metastore->retry.error.text);
+    instance_close(metastore);
+    return filter_admits_definition(self->context, asked.change);
 }
 
 /* Returns the error, or NULL. */
@@ -124,6 +139,9 @@ static void read_status_file(inquiry *self, const char *sink)
     out->lag_events = json_integer(json_get(live, "lag_events"), -1);
     out->lag_seconds = json_integer(json_get(live, "lag_seconds"), -1);
 
+    for (size_t i = 0; i < COUNT_OF(out->tables); i++)
+        out->tables[i] = -1;
+
     bool is_down = false;
     JSON_FOREACH(part, json_is(parts, JSON_OBJECT) ? parts : NULL) {
         if (text_starts_with(part->key, "sink/") && strcmp(part->key + strlen("sink/"), sink) != 0)
@@ -146,7 +164,11 @@ static hcs_status read_checkpoint(transaction *current, void *argument)
     self->position = current->checkpoint.position;
     self->position.text = mem_text(self->admin, self->position.text);
     self->out->parked = (int64_t)parked_count(current->session->parked);
-    return HCS_OK;
+    standings *known = current->session->standings;
+    const hcs_status status = standings_refresh(known, current);
+    if (known && status == HCS_OK)
+        memcpy(self->out->tables, known->counts.of, sizeof(self->out->tables));
+    return status;
 }
 
 static void ask_sink(inquiry *self, const plugin_config *configured)
@@ -192,6 +214,7 @@ typedef struct visitor {
     bool (*visit)(void *argument, const parked_item *item);
     void *argument;
     bool discards;
+    map *lettered; /* the objects of the dead letters; not NULL for one that was discarded */
 } visitor;
 
 static bool visit_letter(void *argument, const dead_letter *letter)
@@ -199,13 +222,39 @@ static bool visit_letter(void *argument, const dead_letter *letter)
     const visitor *to = argument;
     const parked_item item = {letter->id, NULL,           letter->object,          letter->since_ms,
                               false,      letter->reason, .record = letter->record};
-    return to->visit(to->argument, &item) && to->discards;
+    const bool discards = to->visit(to->argument, &item) && to->discards;
+    if (letter->object)
+        map_put(to->lettered, letter->object, discards ? argument : NULL);
+    return discards;
+}
+
+/* A table whose record is a dead letter is shown by that, and given up with it. */
+static void visit_standing(transaction *current, const visitor *to, const hcs_standing *standing)
+{
+    const parked_item item = {
+        .id = standing_id(current, current->session, standing),
+        .sink = current->session->config->name,
+        .object = name_text(current, standing->name),
+        .reason = standing->reason,
+    };
+    if (map_has(to->lettered, item.object) ? !map_get(to->lettered, item.object)
+                                           : !(to->visit(to->argument, &item) && to->discards))
+        return;
+    const hcs_change mark = {.mark = HCS_MARK_DISCARDED, .reason = standing->reason};
+    apply_add_mark(current->apply, change_new_mark(current->apply, standing->name, mark));
+    current->commits = true;
 }
 
 static hcs_status visit_changes(transaction *current, void *argument)
 {
     const visitor *to = argument;
     const session *sink = current->session;
+    const hcs_status status = standings_refresh(sink->standings, current);
+    if (status != HCS_OK)
+        return status;
+    MAP_FOREACH(entry, sink->standings ? sink->standings->names : NULL)
+        if (standing_needs_attention(entry->value, sink->parked))
+            visit_standing(current, to, entry->value);
     for (parked_change *entry = parked_first(sink->parked), *next; entry; entry = next) {
         next = entry->next;
         const parked_item item = {
@@ -218,7 +267,7 @@ static hcs_status visit_changes(transaction *current, void *argument)
             .change = entry->change,
         };
         if (to->visit(to->argument, &item) && to->discards) {
-            parked_remove(sink->parked, entry);
+            apply_discard(current->apply, entry);
             current->commits = true;
         }
     }
@@ -228,7 +277,7 @@ static hcs_status visit_changes(transaction *current, void *argument)
 bool admin_visit_parked(admin *self, bool (*visit)(void *argument, const parked_item *item), void *argument)
 {
     const pipeline_config *settings = self->context->config;
-    visitor to = {visit, argument, self->policy.writes};
+    visitor to = {visit, argument, self->policy.writes, map_new(self)};
     bool is_done = dead_letters_visit(self->dead_letters, visit_letter, &to) == HCS_OK;
     for (size_t i = 0; i < settings->sink_count; i++)
         is_done &= !visit_sink(self, &settings->sinks[i], visit_changes, &to);

@@ -16,14 +16,19 @@ admin *admin_open(const void *owner, const config *settings, const pipeline_conf
 /* Opens and closes one of the pipeline's plugins. Returns the error, or NULL. */
 const char *admin_try_plugin(admin *self, const plugin_config *part);
 
+/* Whether the rules admit the table as the metastore defines it. True if there is no such table, and also,
+ * with a `problem`, if there is no telling. */
+bool admin_admits_definition(admin *self, const hcs_name *name, const char **problem);
+
 /* A number that is not known is negative. */
 typedef struct sink_status {
     const char *state;
     int64_t position;
     int64_t lag_events;
     int64_t lag_seconds;
-    int64_t parked;         /* with the pipeline's dead letters */
-    const char *last_error; /* optional */
+    int64_t parked;                     /* with the pipeline's dead letters */
+    int64_t tables[HCS_STATE_KEPT + 1]; /* by HCS_STATE_*, but for those that are synced */
+    const char *last_error;             /* optional */
     int64_t last_error_ms;
     bool is_reachable; /* and so is the source */
 } sink_status;
@@ -31,15 +36,15 @@ typedef struct sink_status {
 /* One for each sink. NULL after a logged error. */
 const sink_status *admin_status(admin *self);
 
-/* A parked change, or a dead letter. */
+/* A parked change, a dead letter, or a table that is behind with neither to show for it. */
 typedef struct parked_item {
     const char *id;
     const char *sink;   /* NULL for a dead letter */
     const char *object; /* optional */
-    int64_t since_ms;
-    bool is_retried; /* unasked */
+    int64_t since_ms;   /* 0 if it is not known */
+    bool is_retried;    /* unasked */
     const char *reason;
-    const hcs_change *change; /* one of these two */
+    const hcs_change *change; /* at most one of these two */
     const hcs_record *record;
 } parked_item;
 

@@ -57,6 +57,17 @@ hcs_change *change_new(const void *owner, uint32_t kind, const hcs_name *name, c
     return change;
 }
 
+hcs_change *change_new_mark(const void *owner, const hcs_name *name, hcs_change like)
+{
+    hcs_change *mark = mem_new(owner, hcs_change);
+    *mark = like;
+    mark->kind = HCS_CHANGE_MARK;
+    mark->name = name_copy(mark, name);
+    mark->reason = mem_text(mark, like.reason);
+    mark->known |= like.table ? HCS_PART_DEFINITION : 0;
+    return mark;
+}
+
 char *change_identity(const void *owner, const hcs_change *change)
 {
     name_key key;

@@ -28,6 +28,8 @@ char *name_text(const void *owner, const hcs_name *name);
 
 /* A change that is all in its kind and name. */
 hcs_change *change_new(const void *owner, uint32_t kind, const hcs_name *name, const char *version);
+/* A mark for this name, with a copy of the reason. The rest is as in `like`, and only pointed at. */
+hcs_change *change_new_mark(const void *owner, const hcs_name *name, hcs_change like);
 /* The key of its name, followed for a row by the row's key. */
 char *change_identity(const void *owner, const hcs_change *change);
 /* The kinds that speak of the same thing as `kind`, so that the later of two has the last word. */

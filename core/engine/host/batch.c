@@ -8,8 +8,9 @@ enum {
     KEPT_OF_OVERSIZED = 4096
 };
 
-static hcs_record *copy_record(const void *owner, hcs_record record)
+hcs_record *record_copy(const void *owner, const hcs_record *original)
 {
+    hcs_record record = *original;
     const char **texts[] = {&record.origin,   &record.problem,        &record.version,
                             &record.position, &record.message_format, &record.catalog,
                             &record.database, &record.table,          &record.event_type};
@@ -49,7 +50,7 @@ void chunk_add(void *self, const hcs_record *record)
         checked.data_size = checked.data_size < KEPT_OF_OVERSIZED ? checked.data_size : KEPT_OF_OVERSIZED;
         checked.key_size = 0;
     }
-    hcs_record *copy = copy_record(to, checked);
+    hcs_record *copy = record_copy(to, &checked);
     to->bytes += talloc_get_size(copy);
     mem_push(to, to->records, to->count, copy);
 }
@@ -67,7 +68,6 @@ batch *batch_of_marks(batch_marks marks)
     batch *self = mem_new(NULL, batch);
     self->marks = marks;
     self->marks.position.text = mem_text(self, marks.position.text);
-    self->marks.scanned_rules = mem_text(self, marks.scanned_rules);
     self->marks.scanned_through = mem_text(self, marks.scanned_through);
     return self;
 }
@@ -76,5 +76,5 @@ bool batch_is_empty(const batch *self)
 {
     const batch_marks *marks = &self->marks;
     return self->count == 0 && !marks->voids_versions && !marks->begins_scan && !marks->asks_for_scan &&
-           !marks->position.text && !marks->scanned_rules;
+           !marks->position.text && !marks->ends_scan && !self->sightings;
 }

@@ -15,6 +15,8 @@ typedef struct chunk {
     struct chunk *prev, *next;
 } chunk;
 
+/* One allocation, with all that it points to. */
+hcs_record *record_copy(const void *owner, const hcs_record *original);
 /* Copies the record. Its first argument is a chunk; it has the shape of a listener's emit(). */
 void chunk_add(void *self, const hcs_record *record);
 
@@ -56,6 +58,8 @@ typedef enum item_type {
     ITEM_ADD_CONSTRAINTS, /* these two edit the set that the sink was last given */
     ITEM_DROP_CONSTRAINT,
     ITEM_DROP_IF_KNOWN, /* a table that is not synced, but may have been */
+    ITEM_MARK,
+    ITEM_HIDDEN, /* the mark for a table that a scan was not shown; the user is told if the sink takes it */
 } item_type;
 
 typedef struct batch_item {
@@ -76,7 +80,7 @@ typedef struct batch_marks {
 
     /* With its last change. */
     stream_position position;
-    const char *scanned_rules;   /* a scan by these rules is complete */
+    bool ends_scan;
     const char *scanned_through; /* optional: the newest version that was read before that scan */
 } batch_marks;
 
@@ -84,6 +88,7 @@ typedef struct batch_marks {
 typedef struct batch {
     batch_item *items;
     size_t count;
+    struct sightings *sightings; /* optional; they go with its last change */
     batch_marks marks;
     bool is_from_scan;
     receipt *receipts;

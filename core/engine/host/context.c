@@ -33,7 +33,8 @@ void context_report(const pipeline_context *context, const char *sink, outcome r
     reported.pipeline = context->config->name;
     reported.sink = sink;
     context->counts->by_status[reported.status]++;
-    context->counts->unparked_errors += reported.status == HCS_OUTCOME_ERROR && !sink;
+    context->counts->unparked_errors +=
+        reported.status == HCS_OUTCOME_ERROR && (!sink || reported.is_unparked);
     if (context->policy->report)
         context->policy->report(context->policy->listener, &reported);
     else
@@ -50,6 +51,13 @@ void context_report_on(const pipeline_context *context, const char *sink, const 
 bool context_stopped_at_error(const pipeline_context *context)
 {
     return context->policy->stops_at_error && context->counts->by_status[HCS_OUTCOME_ERROR] > 0;
+}
+
+decode_options context_decode_options(const pipeline_context *context)
+{
+    const pipeline_config *settings = context->config;
+    return (decode_options){settings->catalog, settings->database_field, settings->table_field,
+                            settings->row_keys};
 }
 
 bool context_has_positions(const pipeline_context *context)

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "config/config.h"
+#include "decode/decode.h"
 #include "engine/host/log.h"
 #include "engine/host/policy.h"
 
@@ -19,7 +20,7 @@ enum {
 /* The outcomes that were reported so far. */
 typedef struct outcome_counts {
     atomic_llong by_status[OUTCOME_STATUS_COUNT];
-    atomic_llong unparked_errors; /* those that reached no sink */
+    atomic_llong unparked_errors; /* those that left nothing parked */
 } outcome_counts;
 
 typedef struct pipeline_context {
@@ -42,6 +43,7 @@ void context_report_on(const pipeline_context *context, const char *sink, const 
                        uint32_t status, const char *details);
 /* Whether the command ends at its first error, and there has been one. */
 bool context_stopped_at_error(const pipeline_context *context);
+decode_options context_decode_options(const pipeline_context *context);
 /* Whether it follows a source that can go on from a stored position. */
 bool context_has_positions(const pipeline_context *context);
 

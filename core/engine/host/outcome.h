@@ -19,6 +19,7 @@ typedef struct outcome {
     const char *type;
     uint32_t status;     /* HCS_OUTCOME_* */
     const char *details; /* optional */
+    bool is_unparked;    /* a sink's error for which nothing is parked */
 } outcome;
 
 /* Copies what it needs of its arguments. The caller fills in the pipeline and the sink. */

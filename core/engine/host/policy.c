@@ -19,6 +19,7 @@ command_policy policy_for_run(bool once, bool is_dry)
 {
     command_policy policy = common(INPUT_SOURCE, is_dry ? HCS_MODE_PLAN : HCS_MODE_APPLY);
     policy.leads = !is_dry;
+    policy.reviews = true;
     policy.is_endless = !once;
     policy.may_park = true;
     return policy;
@@ -38,6 +39,7 @@ command_policy policy_for_diff(bool fixes, bool is_dry)
 {
     command_policy policy = common(INPUT_CATALOG, fixes && !is_dry ? HCS_MODE_APPLY : HCS_MODE_PLAN);
     policy.lists_kept = true;
+    policy.reviews = fixes;
     policy.compares = !fixes;
     policy.for_sinks.flags = fixes ? HCS_POLICY_REPAIR : HCS_POLICY_COMPARE;
     return policy;

@@ -42,6 +42,7 @@ typedef struct command_policy {
     bool waits_out_outages; /* else the first failure ends it */
     bool may_park;          /* else it only reports a refusal */
     bool mirrors;           /* a scan also drops what Hive lacks, and makes schemas that have no tables */
+    bool reviews;           /* it brings the sinks in line with the rules and their options before all else */
     bool releases_waiting;  /* it applies the changes that waited behind a parked one, once that is gone */
     bool compares;          /* it lists how the target differs, and plans nothing */
     bool lists_kept;        /* it reports the tables that a sink holds outside the rules */
@@ -51,6 +52,7 @@ typedef struct command_policy {
     const char *pipeline; /* optional: only this one */
     bool stops_at_error;
     bool allows_mass_drop;
+    bool prunes;        /* a scan also drops the tables that the rules exclude */
     bool trusts_target; /* a sink whose settings have changed still writes to the same place */
     selection selection;
     const char *const *choices; /* of parked things: ids or objects, ending with NULL; none means all */

@@ -5,7 +5,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "engine/read/filter.h"
+#include "engine/write/backlog.h"
+#include "engine/write/holdings.h"
 #include "engine/write/lease.h"
 
 enum {
@@ -61,8 +62,7 @@ fanout *fanout_new(const void *owner, const pipeline_context *context, const wor
 {
     const pipeline_config *settings = context->config;
     fanout *self = mem_new(owner, fanout);
-    *self = (fanout){context, mem_array(self, sink_worker, settings->sink_count),
-                     .rules = filter_describe(self, context)};
+    *self = (fanout){context, mem_array(self, sink_worker, settings->sink_count)};
     talloc_set_destructor(self, free_workers);
     for (const plugin_config *each = settings->sinks; each < settings->sinks + settings->sink_count; each++) {
         const char *inability = inability_of(context, each->plugin->sink);
@@ -105,8 +105,10 @@ static hcs_status on_job_done(void *argument, hcs_status status)
     sink->position =
         text_equal(stored->stream, sink->fanout->stream) ? stored->position : (stream_position){0};
     sink->position.text = mem_text(sink->fanout, sink->position.text);
-    sink->is_scanned = text_equal(stored->scanned_rules, sink->fanout->rules);
+    sink->is_scanned = text_equal(stored->scanned_settings, sink->session->settings);
     sink->parked_count = sink->session->parked_count;
+    if (sink->session->standings)
+        sink->tables = sink->session->standings->counts;
     sink->housekeeping_due_ms = housekeeping_due_ms(sink->housekeeping);
     return status;
 }
@@ -148,9 +150,11 @@ static hcs_status open_sink(void *argument)
     const sink_worker *sink = argument;
     session *opened = sink->session;
     const command_policy *policy = opened->context->policy;
-    const hcs_status status = policy->leads && store_is_in_target(opened->store) && !opened->leads
-                                  ? lease_claim(opened, &(lease_watch){.claim = CLAIM_AT_ONCE})
-                                  : transaction_run(opened, NULL, NULL);
+    hcs_status status = policy->leads && store_is_in_target(opened->store) && !opened->leads
+                            ? lease_claim(opened, &(lease_watch){.claim = CLAIM_AT_ONCE})
+                            : transaction_run(opened, NULL, NULL);
+    if (status == HCS_OK && policy->reviews)
+        status = housekeeping_review(sink->housekeeping);
     return status == HCS_OK && policy->input == INPUT_SOURCE ? housekeeping_start(sink->housekeeping)
                                                              : status;
 }
@@ -163,10 +167,8 @@ void fanout_open(fanout *self)
 static hcs_status list_names(void *argument)
 {
     sink_worker *sink = argument;
-    if (!sink->session->context->policy->mirrors)
-        return HCS_OK;
     sink->names = map_new(NULL);
-    return writer_list(sink->session, sink->names);
+    return holdings_list(sink->session, sink->names);
 }
 
 static hcs_status on_listed(void *argument, hcs_status status)
@@ -188,6 +190,16 @@ map *sink_take_names(sink_worker *sink)
     map *names = worker_borrow(sink->worker, sink->names);
     sink->names = NULL;
     return names;
+}
+
+static hcs_status await_log(void *sink)
+{
+    return backlog_await(((sink_worker *)sink)->session);
+}
+
+void fanout_await_log(fanout *self)
+{
+    post_to_all(self, await_log);
 }
 
 static hcs_status retry_chosen(void *sink)

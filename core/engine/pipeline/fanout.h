@@ -7,6 +7,7 @@
 
 #include "engine/worker.h"
 #include "engine/write/housekeeping.h"
+#include "engine/write/standings.h"
 #include "engine/write/writer.h"
 
 typedef struct fanout fanout;
@@ -20,8 +21,9 @@ typedef struct sink_worker {
 
     /* As of its last job, so that they can be read while it works. */
     stream_position position; /* none if it has none in the source's stream */
-    bool is_scanned;          /* by today's rules, with no scan owed */
+    bool is_scanned;          /* by today's settings, with no scan owed */
     size_t parked_count;
+    state_counts tables;
     int64_t housekeeping_due_ms;
 
     /* Its thread's, while that is busy. */
@@ -42,7 +44,6 @@ struct fanout {
     const pipeline_context *context;
     sink_worker *sinks;
     size_t count;
-    const char *rules;  /* filter_describe() */
     const char *stream; /* of the source's positions, once it has said */
     batch_in_flight *in_flight;
     size_t in_flight_count;
@@ -59,6 +60,7 @@ bool fanout_is_idle(const fanout *self);
 /* Each of these gives the idle sinks a job. */
 void fanout_open(fanout *self);
 void fanout_list_chosen(fanout *self);
+void fanout_await_log(fanout *self);
 void fanout_retry(fanout *self);
 void fanout_finish(fanout *self);
 void fanout_close(fanout *self);

@@ -53,9 +53,11 @@ lifecycle lifecycle_next(lifecycle now, const command_policy *policy, const life
     case STATE_LISTING_SINKS:
         return go(now, STATE_LISTING_HIVE);
     case STATE_LISTING_HIVE:
-        if (facts->scan_was_refused)
-            return go(now, STATE_FOLLOWING);
-        return go(now, now.purpose == SCAN_TO_CHECK ? STATE_DRAINING : STATE_COPYING);
+        if (now.purpose == SCAN_TO_CHECK)
+            return go(now, STATE_DRAINING);
+        return go(now, policy->input == INPUT_CATALOG ? STATE_AWAITING : STATE_COPYING);
+    case STATE_AWAITING:
+        return go(now, STATE_COPYING);
     case STATE_DRAINING:
         if (facts->has_gap)
             return go(now, STATE_ASKING_HEAD);
@@ -70,8 +72,8 @@ lifecycle lifecycle_next(lifecycle now, const command_policy *policy, const life
 
     case STATE_RETRYING:
         return go(now, STATE_FORGETTING);
-    case STATE_FORGETTING:
-        return complete;
+    case STATE_FORGETTING: /* a table can be behind with nothing parked, and then only a scan can retry it */
+        return facts->has_metastore ? scan(SCAN_FOR_COMMAND) : complete;
 
     case STATE_CLOSING:
         return go(now, STATE_REPORTING);

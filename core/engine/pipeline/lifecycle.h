@@ -24,6 +24,7 @@ typedef enum lifecycle_state {
     STATE_LISTING_SINKS, /* a scan begins: asks the sinks which tables they hold */
     STATE_LISTING_HIVE,  /* asks the metastore, and works out the drops */
     STATE_DRAINING,      /* follows the source until it has no more, so that a rename is seen as one */
+    STATE_AWAITING,      /* a command waits for `run` to do that, where rows are at stake */
     STATE_COPYING,       /* sends the drops, the definitions and the constraints */
     STATE_SEALING,       /* only now do the sinks count as scanned, so an interrupted scan is done again */
 
@@ -54,9 +55,9 @@ typedef struct lifecycle_facts {
     bool is_drained;     /* it has no more records ready */
     bool is_at_end;      /* and no more are to be waited for */
     bool needs_catch_up; /* what STATE_LOCATING found */
-    bool check_is_owed;  /* the rules have changed, or a record asked for it */
+    bool check_is_owed;  /* the settings have changed, or a record asked for it */
     bool check_is_scheduled;
-    bool scan_was_refused; /* it would drop too much, and the pipeline may go on without it */
+    bool has_metastore;
 } lifecycle_facts;
 
 /* A state that reads the source follows itself for as long as it should go on reading. */

@@ -14,6 +14,7 @@ static const char *const metrics[][2] = {
     {"reconciles_total", "Snapshots and reconciles that were completed."},
     {"parked_records", "Unreadable records that are parked."},
     {"parked_changes", "Changes that are parked in a sink."},
+    {"tables", "Tables of a sink that are not simply synced, by their state."},
     {"lag_events", "Records that the source has and the sink has not yet applied."},
     {"lag_seconds", "The age of the oldest record that was read and the sink has not yet applied."},
     {"part_up", "0 while a part of the pipeline waits out an outage."},
@@ -37,6 +38,15 @@ static void sample(page to, const char *metric, const char *label, const char *v
     buffer_format(out, "} %.15g\n", number);
 }
 
+static void sample_states(page to, const sink_worker *sink)
+{
+    for (uint32_t each = HCS_STATE_BEHIND; sink->config->plugin->sink->survey && each <= HCS_STATE_KEPT;
+         each++)
+        buffer_format(map_get(to.sections, "tables"),
+                      "hcatsync_tables{pipeline=\"%s\",sink=\"%s\",state=\"%s\"} %lld\n", to.pipeline,
+                      sink->config->name, state_name(each), (long long)sink->tables.of[each]);
+}
+
 static void sample_pipeline(map *sections, const pipeline *of)
 {
     const page to = {sections, of->context->config->name};
@@ -53,6 +63,7 @@ static void sample_pipeline(map *sections, const pipeline *of)
     sample(to, "parked_records", NULL, NULL, (double)of->router->dead_letter_count);
     SINK_FOREACH(sink, of->fanout) {
         sample(to, "parked_changes", "sink", sink->config->name, (double)sink->parked_count);
+        sample_states(to, sink);
         sample(to, "lag_events", "sink", sink->config->name, (double)status_lag_events(of, sink));
         sample(to, "lag_seconds", "sink", sink->config->name, (double)status_lag_ms(sink) / 1000);
     }

@@ -39,12 +39,15 @@ static void close_parts(pipeline *self)
 
 /* ---- The work of each state ---- */
 
-static void choose_grants(const pipeline *self)
+static void suit_sinks(const pipeline *self)
 {
     uint32_t parts = self->context->policy->for_sinks.grants;
-    SINK_FOREACH(sink, self->fanout)
+    uint32_t traits = 0;
+    SINK_FOREACH(sink, self->fanout) {
         parts |= sink_session(sink)->wanted_grants;
-    batcher_want_grants(router_batcher(self->router), parts);
+        traits |= sink_session(sink)->traits;
+    }
+    batcher_suit_sinks(router_batcher(self->router), parts, traits);
     if (parts && !self->context->config->metastore)
         log_message(&self->context->logger, HCS_LOG_WARN,
                     "no grants are imported, as there is no `metastore` block");
@@ -53,7 +56,7 @@ static void choose_grants(const pipeline *self)
 static void enter(pipeline *self, lifecycle next)
 {
     if (self->lifecycle.state == STATE_OPENING && next.state != STATE_CLOSING)
-        choose_grants(self);
+        suit_sinks(self);
     self->lifecycle = next;
     switch (next.state) {
     case STATE_NEW:
@@ -93,6 +96,9 @@ static void enter(pipeline *self, lifecycle next)
         break;
     case STATE_LISTING_HIVE:
         reconcile_list_hive(self->reconcile);
+        break;
+    case STATE_AWAITING:
+        fanout_await_log(self->fanout);
         break;
     case STATE_COPYING:
         reconcile_copy(self->reconcile, &self->placement);
@@ -136,7 +142,7 @@ static lifecycle next_state(const pipeline *self)
         .needs_catch_up = self->placement.needs_catch_up,
         .check_is_owed = reconcile_is_owed(self->reconcile),
         .check_is_scheduled = reconcile_is_scheduled(self->reconcile),
-        .scan_was_refused = self->reconcile->was_refused,
+        .has_metastore = self->context->config->metastore != NULL,
     };
     return lifecycle_next(self->lifecycle, policy, &facts);
 }

@@ -87,10 +87,10 @@ static hcs_status close_gap(placement *self, const char *reason, bool can_read_a
 static bool needs_a_snapshot(const sink_worker *sink, const void *argument)
 {
     const router *source = argument;
-    const char *scanned_rules = sink_session(sink)->checkpoint.scanned_rules;
+    const checkpoint *stored = &sink_session(sink)->checkpoint;
     if (!source->stream)
-        return !scanned_rules;
-    return !sink->position.text && (source->start == HCS_START_SNAPSHOT || text_equal(scanned_rules, ""));
+        return !stored->scanned_settings;
+    return !sink->position.text && (source->start == HCS_START_SNAPSHOT || checkpoint_missed_events(stored));
 }
 
 hcs_status placement_locate(placement *self)
@@ -135,8 +135,7 @@ void placement_note_starts(const placement *self)
         batch_marks start = {.voids_versions = placement_voids_versions(self, sink)};
         if (skips_backlog(source) && !reads_anew)
             start.position = source->head;
-        if (sink_can_be_scanned(sink) && !sink_session(sink)->checkpoint.scanned_rules)
-            start.scanned_rules = source->fanout->rules;
+        start.ends_scan = sink_can_be_scanned(sink) && !sink_session(sink)->checkpoint.scanned_settings;
         fanout_dispatch_to(sink, batch_of_marks(start));
     }
 }

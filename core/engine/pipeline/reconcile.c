@@ -83,22 +83,31 @@ static hcs_status on_hive_listed(void *argument, hcs_status status)
         return HCS_FATAL;
     self->was_refused = true;
     self->paused_until_ms = clock_steady_ms() + PAUSE_AFTER_REFUSAL_MS;
-    schedule_next(self);
     return HCS_OK;
+}
+
+/* Whether the sinks have heard of every drop. Only a source with positions can tell that it lost nothing. */
+static bool can_trust_log(const reconcile *self)
+{
+    const pipeline_context *context = self->router->context;
+    bool is_whole = self->purpose == SCAN_TO_CHECK && context_has_positions(context) &&
+                    !context->policy->allows_mass_drop;
+    SINK_FOREACH(sink, self->router->fanout)
+        is_whole &= !(sink->is_chosen && checkpoint_missed_events(&sink_session(sink)->checkpoint));
+    return is_whole;
 }
 
 void reconcile_list_hive(reconcile *self)
 {
     const decoder *tools = &router_batcher(self->router)->decoder;
+    listing *names = listing_new(NULL, tools->metastore, can_trust_log(self));
     uint32_t former_grants = 0;
-    SINK_FOREACH(sink, self->router->fanout)
-        former_grants |= sink_session(sink)->checkpoint.imported_grants;
-    self->scan = scan_new(tools->metastore, tools->grant_parts, former_grants);
     SINK_FOREACH(sink, self->router->fanout) {
-        map *names = sink_take_names(sink);
-        if (names)
-            scan_add_sink(self->scan, sink->config->name, names);
+        former_grants |= sink_session(sink)->checkpoint.imported_grants;
+        if (sink->is_chosen)
+            listing_add_sink(names, sink->config, sink_take_names(sink));
     }
+    self->scan = scan_new(names, tools->grant_parts, former_grants);
     worker_post(self->router->batcher_worker, list_hive, on_hive_listed, self);
 }
 
@@ -137,11 +146,11 @@ void reconcile_seal(reconcile *self)
     const buffer *newest = &router_batcher(through)->newest;
     const batch_marks seal = {
         .position = self->purpose == SCAN_TO_CATCH_UP ? through->head : (stream_position){0},
-        .scanned_rules = through->fanout->rules,
+        .ends_scan = true,
         .scanned_through = newest->size ? newest->data : NULL,
     };
-    if (self->purpose != SCAN_FOR_COMMAND)
+    if (self->purpose != SCAN_FOR_COMMAND && !self->was_refused)
         fanout_dispatch(through->fanout, batch_of_marks(seal), TO_CHOSEN);
-    self->completed++;
+    self->completed += !self->was_refused;
     schedule_next(self);
 }

@@ -13,7 +13,7 @@ typedef struct reconcile {
     router *router;
     scan_purpose purpose;
     scan *scan;
-    bool was_refused;
+    bool was_refused;     /* it would drop too much, so it only marks those tables */
     bool can_undo_all;    /* at the first error */
     int64_t scheduled_ms; /* of the next check; 0 for none */
     int64_t paused_until_ms;

@@ -2,8 +2,8 @@
 
 #include <assert.h>
 
-#include "base/text.h"
 #include "engine/read/filter.h"
+#include "engine/read/sightings.h"
 #include "model/change.h"
 
 /* With `batch.events`, these bound the memory of a batch, raw and decoded. */
@@ -13,14 +13,6 @@ enum {
     MOST_DEFINITIONS = 2000,
 };
 
-static uint32_t fold_keeps_for(const plugin_config *sink)
-{
-    const hcs_setting *exists = config_setting(sink->options, "exists");
-    const hcs_setting *on_drop = config_setting(sink->options, "on_drop");
-    return (exists && text_is_any(exists->text, "skip", "error", "modify") ? FOLD_KEEPS_STEPS : 0) |
-           (on_drop && text_equal(on_drop->text, "keep") ? FOLD_KEEPS_LAST_REFRESH : 0);
-}
-
 batcher *batcher_new(const pipeline_context *context)
 {
     const pipeline_config *settings = context->config;
@@ -29,22 +21,22 @@ batcher *batcher_new(const pipeline_context *context)
     retry_init(&self->retry, context, NULL);
     self->decoder = (decoder){
         .context = context,
-        .options = {settings->catalog, settings->database_field, settings->table_field, settings->row_keys},
+        .options = context_decode_options(context),
         .metastore = settings->metastore ? instance_new(self, context, settings->metastore) : NULL,
         .dead_letters = dead_letters_new(self, &self->retry),
     };
-    for (size_t i = 0; i < settings->sink_count; i++) {
+    for (size_t i = 0; i < settings->sink_count; i++)
         self->sink_kinds |= settings->sinks[i].plugin->sink->kinds;
-        self->fold_keeps |= fold_keeps_for(&settings->sinks[i]);
-    }
     self->twins = twins_new(self);
     self->newest = buffer_new(self);
     return self;
 }
 
-void batcher_want_grants(batcher *self, uint32_t parts)
+void batcher_suit_sinks(batcher *self, uint32_t grant_parts, uint32_t traits)
 {
-    self->decoder.grant_parts = parts;
+    self->decoder.grant_parts = grant_parts;
+    self->fold_keeps = (traits & HCS_TRAIT_MINDS_STEPS ? FOLD_KEEPS_STEPS : 0) |
+                       (traits & HCS_TRAIT_KEEPS_DROPPED ? FOLD_KEEPS_LAST_REFRESH : 0);
 }
 
 void batcher_forget_versions(batcher *self)
@@ -120,9 +112,11 @@ static disposition_kind route(batcher *self, pending_event *event, bool is_repea
     case FILTER_EXCLUDE:
         return RECORD_EXCLUDED;
     case FILTER_AS_DROP:
+        sightings_add_rename(self->batch->sightings, event);
         *about = (envelope){.kind = HCS_CHANGE_DROP_TABLE, .name = about->former};
         break;
     case FILTER_AS_CREATE:
+        sightings_add_rename(self->batch->sightings, event);
         about->former = (hcs_name){0};
         break;
     case FILTER_PASS:
@@ -180,7 +174,12 @@ static hcs_status batch_record(batcher *self, hcs_record *record)
     result->kind = is_readable ? route(self, event, is_repeat, &error) : RECORD_INVALID;
     if (result->kind == RECORD_INVALID)
         decoder_reject(&self->decoder, self->batch, event, error.text);
-    if (result->kind != RECORD_FOLDED)
+    /* It may have been a rename, whose former name only a scan can find. */
+    if (!is_readable && about->kind == HCS_CHANGE_TABLE && self->decoder.metastore)
+        self->batch->marks.asks_for_scan = true;
+    if (result->kind == RECORD_EXCLUDED)
+        sightings_take_excluded(self->batch->sightings, event);
+    else if (result->kind != RECORD_FOLDED)
         mem_free(event);
     return HCS_OK;
 }
@@ -192,7 +191,8 @@ static bool has_room(batcher *self)
     if (self->batch->receipt_count >= self->context->config->batch_events ||
         fold_definitions(self->fold) >= MOST_DEFINITIONS)
         return false;
-    const size_t other_bytes = dead_letters_unsaved_bytes(self->decoder.dead_letters);
+    const size_t other_bytes =
+        dead_letters_unsaved_bytes(self->decoder.dead_letters) + sightings_bytes(self->batch->sightings);
     if (fold_bytes(self->fold) + other_bytes < MOST_BYTES)
         return true;
     if (other_bytes >= BYTES_AFTER_SHEDDING)
@@ -208,6 +208,8 @@ static hcs_status cut(batcher *self, batch **out)
     hcs_status status = decoder_fill(&self->decoder, self->batch, fold_survivors(self->fold));
     if (status == HCS_OK && dead_letters_unsaved_bytes(letters) > 0)
         status = dead_letters_save(letters);
+    if (sightings_are_empty(self->batch->sightings))
+        self->batch->sightings = NULL;
     if (status == HCS_OK)
         *out = mem_move(NULL, self->batch);
     mem_free(self->fold);
@@ -231,6 +233,7 @@ hcs_status batcher_step(batcher *self, bool flush, batch **out)
         if (!self->batch) {
             self->fold = fold_new(self, self->fold_keeps);
             self->batch = mem_new(self->fold, batch);
+            self->batch->sightings = sightings_new(self->batch, self->context);
         }
         const hcs_status status = batch_record(self, self->chunk->records[self->next_record++]);
         if (status != HCS_OK)

@@ -25,8 +25,8 @@ typedef struct batcher {
 
 /* It has no owner, as it moves between threads. */
 batcher *batcher_new(const pipeline_context *context);
-/* Which grants (HCS_PART_*) to look up for each table. */
-void batcher_want_grants(batcher *self, uint32_t parts);
+/* Once the sinks are open: the grants (HCS_PART_*) that any of them wants, and their HCS_TRAIT_*. */
+void batcher_suit_sinks(batcher *self, uint32_t grant_parts, uint32_t traits);
 /* For a stream that starts over. */
 void batcher_forget_versions(batcher *self);
 

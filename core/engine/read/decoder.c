@@ -5,6 +5,7 @@
 #include "engine/read/fields.h"
 #include "engine/read/filter.h"
 #include "engine/read/lookup.h"
+#include "engine/read/sightings.h"
 #include "model/change.h"
 
 /* One survivor, or a fall-back that has taken its place. */
@@ -29,6 +30,7 @@ void decoder_reject(const decoder *self, batch *to, pending_event *event, const 
     to->receipts[event->receipt].disposition = (disposition){RECORD_INVALID, letter.reason};
     log_message(&context->logger, HCS_LOG_ERROR, "%s%s%s; %s", letter.object ? letter.object : "",
                 letter.object ? ", " : "", letter.reason, source_keeps_it ? "set aside" : "parked");
+    sightings_add_unreadable(to->sightings, event, letter.reason);
     if (!source_keeps_it)
         dead_letters_add(self->dead_letters, letter);
 }
@@ -144,8 +146,10 @@ static void add_item(const decoder *self, batch *to, const pending_event *event,
                              event->time_ms,      event->receipt, event->written_ms};
     if (!filter_into(to, self->context, item))
         to->receipts[event->receipt].disposition.kind = RECORD_EXCLUDED;
-    if (change->kind & TABLE_CHANGES)
+    if (change->kind & TABLE_CHANGES) {
         dead_letters_settle(self->dead_letters, event->version, change->name);
+        sightings_settle(to->sightings, &item);
+    }
 }
 
 hcs_status decoder_fill(const decoder *self, batch *to, pending_event *const *survivors)
@@ -167,5 +171,5 @@ hcs_status decoder_fill(const decoder *self, batch *to, pending_event *const *su
     for (size_t i = 0; i < count && status == HCS_OK; i++)
         if (all[i].change)
             add_item(self, to, all[i].event, all[i].change);
-    return status;
+    return self->metastore && status == HCS_OK ? sightings_look_up(to->sightings, self->metastore) : status;
 }

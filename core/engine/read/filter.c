@@ -41,6 +41,23 @@ filter_result filter_names(const pipeline_context *context, uint32_t kind, const
     return former && !was_admitted ? FILTER_AS_CREATE : FILTER_PASS;
 }
 
+bool filter_is_followed(const pipeline_context *context, const hcs_name *name)
+{
+    /* A pattern that runs past its limit excludes nothing: each event of that name is parked. */
+    ruling decided;
+    return !rules_decide(context->config->rules, name->database, name->table, &decided, &(errbuf){0}) ||
+           decided.sync;
+}
+
+hcs_change filter_exclusion(uint32_t flags)
+{
+    return (hcs_change){
+        .mark = HCS_MARK_EXCLUDED,
+        .flags = flags,
+        .reason = "it is outside the rules, so it is not followed; `hcatsync diff --fix --prune` removes it",
+    };
+}
+
 bool filter_may_admit(const pipeline_context *context, const char *database)
 {
     if (!context->policy->selection.databases)
@@ -97,15 +114,26 @@ bool filter_into(batch *to, const pipeline_context *context, batch_item item)
         drop_if_known(to, item, change->former);
     if (policy->mirrors)
         drop_if_known(to, item, change->name);
+    /* A sink may keep it all the same. */
+    hcs_change mark = filter_exclusion(change->flags);
+    mark.reason =
+        "it is bucketed, so it is not followed; set `bucketed: sync` in the rules, or run `hcatsync "
+        "diff --fix --prune`";
+    mark.table = change->table;
+    mark.version = change->version;
+    item.type = ITEM_MARK;
+    item.change = change_new_mark(to, change->name, mark);
+    mem_push(to, to->items, to->count, item);
     return false;
 }
 
-void filter_report_kept(const pipeline_context *context, const char *sink, const hcs_change *change)
+void filter_report_kept(const pipeline_context *context, const plugin_config *sink, const hcs_change *change)
 {
-    if (context->policy->lists_kept)
-        context_report_on(context, sink, change,
+    /* A sink that takes marks answers for itself, since only it knows whether the table is still there. */
+    if (context->policy->lists_kept && !(context->policy->compares && sink->plugin->sink->survey))
+        context_report_on(context, sink->name, change,
                           context->policy->compares ? HCS_OUTCOME_LEFT_OVER : HCS_OUTCOME_SKIP,
-                          "outside the rules; it is kept, since Hive still has it");
+                          "outside the rules; it is kept, since Hive still has it, but --prune removes it");
 }
 
 char *filter_describe(const void *owner, const pipeline_context *context)

@@ -19,6 +19,10 @@ typedef enum filter_result {
 /* `former` is optional. */
 filter_result filter_names(const pipeline_context *context, uint32_t kind, const hcs_name *name,
                            const hcs_name *former, errbuf *error);
+/* Whether the rules let the name's events through, whatever the command's patterns choose. */
+bool filter_is_followed(const pipeline_context *context, const hcs_name *name);
+/* The mark for a table that is not, with these HCS_CHANGE_* flags. It has no name yet. */
+hcs_change filter_exclusion(uint32_t flags);
 /* False if no table of the database can pass, whatever its name. */
 bool filter_may_admit(const pipeline_context *context, const char *database);
 
@@ -31,7 +35,7 @@ bool filter_admits_definition(const pipeline_context *context, const hcs_change 
 bool filter_into(batch *to, const pipeline_context *context, batch_item item);
 
 /* Tells of a table that a sink holds and Hive has, but that is not admitted, if the command lists those. */
-void filter_report_kept(const pipeline_context *context, const char *sink, const hcs_change *change);
+void filter_report_kept(const pipeline_context *context, const plugin_config *sink, const hcs_change *change);
 /* A text that differs whenever the filter may admit other tables. */
 char *filter_describe(const void *owner, const pipeline_context *context);
 

@@ -13,6 +13,7 @@ typedef struct request {
     instance *metastore;
     const char *database;
     name_list *names;
+    errbuf *problem;
     const char *tables[FETCH_SIZE];
     uint32_t count;
     uint32_t parts;
@@ -20,32 +21,43 @@ typedef struct request {
     bool is_possible;
 } request;
 
+void name_list_add(name_list *to, const char *name)
+{
+    buffer_add(to, name, strlen(name) + 1);
+}
+
 static void note_name(void *argument, const hcs_record *record)
 {
     const request *query = argument;
     const char *name = query->database ? record->table : record->database;
+    if (record->format == HCS_FORMAT_UNREADABLE) {
+        error_set(query->problem, "%s",
+                  record->problem && *record->problem ? record->problem : "it is unreadable");
+        return;
+    }
     if (!name) {
         instance_note_mistake(query->metastore, "emitted a record that has no `%s`",
                               query->database ? "table" : "database");
         return;
     }
     AUTO_FREE char *lower = text_lower(NULL, name);
-    buffer_add(query->names, lower, strlen(lower) + 1);
+    name_list_add(query->names, lower);
 }
 
 static hcs_status ask_for_names(void *argument)
 {
     request *query = argument;
     buffer_resize(query->names, 0);
+    *query->problem = (errbuf){0};
     instance *metastore = query->metastore;
     instance_begin_call(metastore, (listener){.self = query, .emit = note_name});
     return instance_end_call(metastore, "list",
                              metastore->plugin->source->list(metastore->self, query->database));
 }
 
-hcs_status lookup_names(instance *metastore, const char *database, name_list *out)
+hcs_status lookup_names(instance *metastore, const char *database, name_list *out, errbuf *problem)
 {
-    return instance_run(metastore, ask_for_names, &(request){metastore, database, .names = out});
+    return instance_run(metastore, ask_for_names, &(request){metastore, database, out, problem});
 }
 
 static hcs_status ask_for_parts(void *argument)

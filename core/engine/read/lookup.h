@@ -15,8 +15,11 @@ typedef buffer name_list;
     for (const char *name = (list).data; (name) < (list).data + (list).size; (name) += strlen(name) + 1)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Of the databases if `database` is NULL. */
-hcs_status lookup_names(instance *metastore, const char *database, name_list *out);
+void name_list_add(name_list *to, const char *name);
+
+/* Of the databases if `database` is NULL. It sets `problem` if the metastore is well, but cannot list them.
+ */
+hcs_status lookup_names(instance *metastore, const char *database, name_list *out, errbuf *problem);
 
 typedef struct lookup {
     hcs_change *change;  /* gains the parts that were found, and owns them */

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "engine/read/filter.h"
+#include "engine/write/marks.h"
 #include "engine/write/precedence.h"
 #include "model/change.h"
 
@@ -19,6 +20,7 @@ struct apply {
     const pipeline_context *context;
     instance *sink;
     parked_list *parked;
+    marks *marks;
     const char *blocked_by; /* optional */
     bool is_quiet;
 
@@ -26,6 +28,7 @@ struct apply {
     group ready;       /* those of the current group that nothing holds back */
     hcs_status status; /* once it is not HCS_OK, nothing more is tried */
     bool had_refusal;
+    bool has_sent;
 
     deferred_error *errors;
     size_t error_count;
@@ -37,7 +40,8 @@ apply *apply_new(const void *owner, instance *sink, parked_list *parked)
 {
     apply *self = mem_new(owner, apply);
     const pipeline_context *context = sink->retry.context;
-    *self = (apply){context, sink, parked, .is_quiet = context->policy->is_endless};
+    *self = (apply){context, sink, parked, marks_new(self, sink, parked),
+                    .is_quiet = context->policy->is_endless};
     return self;
 }
 
@@ -63,6 +67,7 @@ static attempt *enqueue(apply *self, const hcs_change *change, parked_change *en
 
 void apply_add(apply *self, const hcs_change *change, disposition *result)
 {
+    marks_withdraw(self->marks, change);
     enqueue(self, change, NULL, result);
 }
 
@@ -90,12 +95,25 @@ void apply_add_parked(apply *self, parked_change *entry, disposition *result)
         /* A table that the rules have come to exclude is left as it is. */
         apply_add_outcome(self, &change, HCS_OUTCOME_SKIP,
                           "its parked change is discarded: the rules exclude it");
+        marks_note_discard(self->marks, entry, true);
         parked_remove(self->parked, entry);
         return;
     }
     if (ruled == FILTER_AS_CREATE)
         change.former = NULL;
     enqueue(self, &change, entry, result);
+}
+
+void apply_discard(apply *self, parked_change *entry)
+{
+    marks_note_discard(self->marks, entry, false);
+    parked_remove(self->parked, entry);
+}
+
+void apply_add_mark(apply *self, const hcs_change *mark)
+{
+    assert(mark->kind == HCS_CHANGE_MARK);
+    marks_add(self->marks, mark);
 }
 
 /* ---- After the sink has answered ---- */
@@ -174,6 +192,7 @@ static void conclude(apply *self, const attempt *done)
     /* A command that only reports its refusals must still park a change in the place of an older one. */
     const bool parks = policy->may_park || done->entry || has_replaced;
 
+    marks_note_answer(self->marks, done, !parks);
     collect_outcomes(self, done);
     disposition result = {RECORD_APPLIED, NULL};
     for (size_t undone = 0; undone < UNDONE_COUNT; undone++) {
@@ -201,6 +220,7 @@ static bool goes_on(const apply *self)
 
 static void send_ready(apply *self)
 {
+    self->has_sent |= self->ready.count > 0;
     if (self->status == HCS_OK)
         self->status = group_send(self->ready, self->sink);
     for (size_t i = 0; i < self->ready.count && self->status == HCS_OK; i++)
@@ -287,6 +307,24 @@ static void report_if_still_parked(apply *self, const deferred_error *error)
         *error->result = (disposition){RECORD_APPLIED, NULL};
 }
 
+static void send_marks(apply *self)
+{
+    const group all = marks_take(self->marks, self->blocked_by != NULL);
+    for (const group *each = group_split(self, all, true); each->count > 0 && self->status == HCS_OK;
+         each++) {
+        self->has_sent = true;
+        self->status = group_send(*each, self->sink);
+    }
+    for (size_t i = 0; i < all.count; i++) {
+        const attempt *done = all.attempts[i];
+        const char *refused = done->refusals[HCS_UNDONE_ALL].reason;
+        collect_outcomes(self, done);
+        if (refused)
+            apply_add_error(self, &done->change, refused);
+        self->had_refusal |= refused != NULL;
+    }
+}
+
 hcs_status apply_run(apply *self)
 {
     run_queue(self);
@@ -294,6 +332,7 @@ hcs_status apply_run(apply *self)
         release_waiting(self);
     for (size_t i = 0; i < self->error_count; i++)
         report_if_still_parked(self, &self->errors[i]);
+    send_marks(self);
     return self->status;
 }
 
@@ -307,11 +346,22 @@ bool apply_had_refusal(const apply *self)
     return self->had_refusal;
 }
 
+bool apply_has_sent(const apply *self)
+{
+    return self->has_sent;
+}
+
 /* ---- Outcomes ---- */
 
 void apply_add_outcome(apply *self, const hcs_change *change, uint32_t status, const char *details)
 {
     mem_push(self, self->outcomes, self->outcome_count, outcome_of(self, change, status, NULL, details));
+}
+
+void apply_add_error(apply *self, const hcs_change *change, const char *details)
+{
+    apply_add_outcome(self, change, HCS_OUTCOME_ERROR, details);
+    self->outcomes[self->outcome_count - 1].is_unparked = true;
 }
 
 void apply_keep_only_errors(apply *self)

@@ -24,13 +24,21 @@ void apply_add_suspect(apply *self, const hcs_change *change, const char *reason
 void apply_add_repeat(apply *self, const hcs_change *change, disposition *result);
 /* Tries a parked change again, if the rules still admit it and nothing replaces it first. */
 void apply_add_parked(apply *self, parked_change *entry, disposition *result);
+/* Gives a parked change up, as the user asks. */
+void apply_discard(apply *self, parked_change *entry);
+/* It goes to the sink after the changes, unless a definition or a drop of its name is added later. */
+void apply_add_mark(apply *self, const hcs_change *mark);
 hcs_status apply_run(apply *self);
 
 /* HCS_OK, unless a call of the sink has failed. */
 hcs_status apply_status(const apply *self);
 bool apply_had_refusal(const apply *self);
+/* Whether the sink was given anything. */
+bool apply_has_sent(const apply *self);
 
 void apply_add_outcome(apply *self, const hcs_change *change, uint32_t status, const char *details);
+/* An error for which nothing is parked. */
+void apply_add_error(apply *self, const hcs_change *change, const char *details);
 /* For a transaction that is rolled back. */
 void apply_keep_only_errors(apply *self);
 /* Tells the user the outcomes. */

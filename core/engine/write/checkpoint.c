@@ -24,7 +24,9 @@ static const field texts[] = {
     {"stream", offsetof(checkpoint, stream)},
     {"position", offsetof(checkpoint, position.text)},
     {"newest_version", offsetof(checkpoint, newest_version)},
-    {"scanned_rules", offsetof(checkpoint, scanned_rules)},
+    {"scanned_rules", offsetof(checkpoint, scanned_settings)},
+    {"catalog", offsetof(checkpoint, catalog)},
+    {"reviewed", offsetof(checkpoint, reviewed_settings)},
     {"scanned_through", offsetof(checkpoint, scanned_through)},
 };
 
@@ -36,6 +38,8 @@ static const field numbers[] = {
     {"epoch", offsetof(checkpoint, epoch)},
     {"scan_turn", offsetof(checkpoint, scan_asked_in)},
     {"parked_turn", offsetof(checkpoint, parked_changed_in)},
+    {"changed_turn", offsetof(checkpoint, changed_in)},
+    {"excluded_turn", offsetof(checkpoint, excluded_in)},
     {"swept", offsetof(checkpoint, swept_ms)},
 };
 
@@ -94,8 +98,13 @@ bool checkpoint_is_past(const checkpoint *self, const char *stream, const char *
            strcmp(position, self->position.text) <= 0;
 }
 
-void checkpoint_ask_for_scan(checkpoint *self)
+void checkpoint_ask_for_scan(checkpoint *self, bool missed_events)
 {
-    self->scanned_rules = "";
+    self->scanned_settings = missed_events || checkpoint_missed_events(self) ? "" : "owed";
     self->scan_asked_in = self->transaction + 1;
+}
+
+bool checkpoint_missed_events(const checkpoint *self)
+{
+    return text_equal(self->scanned_settings, "");
 }

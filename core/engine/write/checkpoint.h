@@ -23,9 +23,15 @@ typedef struct checkpoint {
     const char *newest_version; /* optional */
     int64_t epoch;              /* versions of earlier epochs are void */
 
-    const char *scanned_rules;   /* of the last whole scan; NULL before the first, "" while one is owed */
+    const char
+        *scanned_settings;       /* of the last whole scan; NULL before the first, "" if events were missed */
     const char *scanned_through; /* optional: a version whose effect that scan has seen */
     int64_t scan_asked_in;       /* the last transaction that asked for a scan */
+
+    const char *catalog;           /* optional: the one that the pipeline last followed */
+    const char *reviewed_settings; /* optional: those of the last whole review */
+    int64_t changed_in;            /* the last transaction that gave the sink anything */
+    int64_t excluded_in;           /* the last that may have made a table excluded */
 
     int64_t parked_changed_in; /* the last transaction that touched the parked changes */
     int64_t swept_ms;
@@ -38,10 +44,14 @@ void checkpoint_write(store *to, const checkpoint *self);
 
 /* Whether the sink has dealt with the record at this position, which is optional. */
 bool checkpoint_is_past(const checkpoint *self, const char *stream, const char *position);
-void checkpoint_ask_for_scan(checkpoint *self);
+/* With `missed_events`, the source may have dropped tables without a word, so the scan may drop them too. */
+void checkpoint_ask_for_scan(checkpoint *self, bool missed_events);
+bool checkpoint_missed_events(const checkpoint *self);
 
 /* In target.c: the plugin's name, and a checksum of the settings that may say where it writes. Those are the
  * required ones, paths and plain texts. Secrets are left out, since a new password is no new target. */
 char *target_describe(const void *owner, const plugin_config *sink);
+/* Likewise: a text that differs whenever the sink may want other tables, or may make them otherwise. */
+char *target_describe_settings(const void *owner, const pipeline_context *context, const plugin_config *sink);
 
 #endif

@@ -25,7 +25,8 @@ group *group_split(const void *owner, group all, bool may_reorder)
     for (size_t i = 0, count = 0, barrier = 0; i < all.count; i++) {
         const hcs_change *change = &all.attempts[i]->change;
         /* Databases, constraints and rows reach beyond their own name, so nothing passes them. */
-        const bool may_overtake = may_reorder && (change->kind & (TABLE_CHANGES | HCS_CHANGE_REFRESH));
+        const bool may_overtake =
+            may_reorder && (change->kind & (TABLE_CHANGES | HCS_CHANGE_REFRESH | HCS_CHANGE_MARK));
         size_t number = may_overtake || count == 0 ? barrier : count - 1;
         name_key former;
         follow(latest, all.attempts[i]->identity, &numbers[i], &number);

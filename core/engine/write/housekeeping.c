@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
-#include "engine/write/versions.h"
+#include "engine/write/holdings.h"
+#include "engine/write/standings.h"
+#include "engine/write/writer.h"
 #include "model/change.h"
 
 enum {
@@ -12,6 +15,9 @@ enum {
     ROWS_IN_A_STEP = 10000, /* for a sink that takes only rows, whose cost is in each transaction */
     FORGOTTEN_IN_A_STEP = 2000,
     SWEEP_EVERY_MS = 24 * 60 * 60 * 1000,
+    SURVEY_PAUSE_MS = 1000,
+    PAUSE_PER_SURVEY = 20, /* times as long as it took, since it may go through all the tables */
+    REVIEW_AGAIN_MS = 60000,
 };
 
 typedef enum pass_kind {
@@ -24,6 +30,8 @@ typedef enum pass_kind {
 struct housekeeping {
     session *sink;
     int64_t renew_at_ms;
+    int64_t survey_at_ms; /* at the earliest */
+    int64_t review_at_ms;
 
     pass_kind kind;
     int64_t *orders; /* of the parked changes of this pass, rising */
@@ -37,7 +45,7 @@ struct housekeeping {
 housekeeping *housekeeping_new(const void *owner, session *sink)
 {
     housekeeping *self = mem_new(owner, housekeeping);
-    *self = (housekeeping){sink, INT64_MAX, .expired = buffer_new(self)};
+    *self = (housekeeping){sink, INT64_MAX, INT64_MAX, INT64_MAX, .expired = buffer_new(self)};
     return self;
 }
 
@@ -82,8 +90,8 @@ static hcs_status retry_part(transaction *current, void *argument)
     const int64_t *order = &self->orders[self->done + current->first];
     const int64_t *end = order + current->count;
     versions *known = versions_new(current->apply, self->sink->store, &current->checkpoint);
-    const hcs_change **suspects = NULL;
-    size_t suspect_count = 0;
+    const parked_change **versioned = NULL;
+    size_t versioned_count = 0;
     if (self->kind == PASS_OF_DUE || self->kind == PASS_OF_BLOCKED)
         apply_be_quiet(current->apply);
 
@@ -94,18 +102,22 @@ static hcs_status retry_part(transaction *current, void *argument)
             order++;
         if (order == end || *order != entry->order || !belongs_to_pass(self, current, entry))
             continue;
-        if (entry->cause == PARKED_SUSPECT) {
-            versions_need(known, entry->change);
-            mem_push(known, suspects, suspect_count, entry->change);
-        }
         apply_add_parked(current->apply, entry, NULL);
+        if (entry->cause == PARKED_SUSPECT ||
+            (entry->change->kind == HCS_CHANGE_TABLE && !entry->is_removed)) {
+            versions_need(known, entry->change);
+            mem_push(known, versioned, versioned_count, entry);
+        }
         current->commits = true;
     }
     const hcs_status status = versions_load(known);
     if (status != HCS_OK)
         return status;
-    for (size_t i = 0; i < suspect_count; i++)
-        versions_accept(known, suspects[i]);
+    for (size_t i = 0; i < versioned_count; i++)
+        if (versioned[i]->cause == PARKED_SUSPECT)
+            versions_accept(known, versioned[i]->change);
+        else
+            writer_keep_doubt(current, known, &(batch_item){.change = versioned[i]->change});
     versions_save(known);
     return apply_run(current->apply);
 }
@@ -177,12 +189,56 @@ static void plan_renewal(housekeeping *self)
         self->renew_at_ms = clock_steady_ms() + context->config->lease_ms / RENEWALS_PER_LEASE;
 }
 
+/* ---- The states ---- */
+
+static hcs_status survey_and_finish(transaction *current, void *argument)
+{
+    (void)argument;
+    standings *known = current->session->standings;
+    const hcs_status status = standings_refresh(known, current);
+    if (status != HCS_OK || known->unfinished_count == 0)
+        return status;
+    MAP_FOREACH(entry, known->names) {
+        const hcs_standing *standing = entry->value;
+        if (standing->flags & HCS_STANDING_UNFINISHED)
+            apply_add_mark(current->apply, change_new_mark(current->apply, standing->name,
+                                                           (hcs_change){.mark = HCS_MARK_AGAIN}));
+    }
+    current->commits = true;
+    return apply_run(current->apply);
+}
+
+static int64_t next_survey_ms(const housekeeping *self)
+{
+    return standings_are_stale(self->sink->standings, &self->sink->checkpoint) ? self->survey_at_ms
+                                                                               : INT64_MAX;
+}
+
+static hcs_status survey(housekeeping *self)
+{
+    const int64_t began_ms = clock_steady_ms();
+    const hcs_status status = transaction_run(self->sink, survey_and_finish, NULL);
+    const int64_t now_ms = clock_steady_ms();
+    self->survey_at_ms = now_ms + MAX(SURVEY_PAUSE_MS, PAUSE_PER_SURVEY * (now_ms - began_ms));
+    return status;
+}
+
+hcs_status housekeeping_review(housekeeping *self)
+{
+    bool is_done;
+    const hcs_status status = holdings_review(self->sink, &is_done);
+    self->review_at_ms = is_done || !self->sink->leads ? INT64_MAX : clock_steady_ms() + REVIEW_AGAIN_MS;
+    return status;
+}
+
 /* ---- The whole ---- */
 
 hcs_status housekeeping_start(housekeeping *self)
 {
     const hcs_status status = begin_pass(self, PASS_AT_START);
     plan_renewal(self);
+    if (self->sink->context->policy->leads && self->sink->context->policy->is_endless)
+        self->survey_at_ms = 0;
     /* The first step is taken now: a few parked changes are best settled before the new ones meet them. */
     return status == HCS_OK ? take_step_of_pass(self) : status;
 }
@@ -196,7 +252,7 @@ int64_t housekeeping_due_ms(const housekeeping *self)
 {
     if (self->done < self->count || self->forgotten_bytes < self->expired.size)
         return 0;
-    return next_pass_ms(self) < self->renew_at_ms ? next_pass_ms(self) : self->renew_at_ms;
+    return MIN(MIN(next_pass_ms(self), self->renew_at_ms), MIN(next_survey_ms(self), self->review_at_ms));
 }
 
 hcs_status housekeeping_step(housekeeping *self)
@@ -210,6 +266,10 @@ hcs_status housekeeping_step(housekeeping *self)
         status = begin_pass(self, PASS_OF_DUE);
     if (status == HCS_OK)
         status = take_step_of_pass(self);
+    if (status == HCS_OK && clock_steady_ms() >= self->review_at_ms)
+        status = housekeeping_review(self);
+    if (status == HCS_OK && clock_steady_ms() >= next_survey_ms(self))
+        status = survey(self);
     return status == HCS_OK ? forget_some(self) : status;
 }
 
@@ -224,7 +284,7 @@ hcs_status housekeeping_finish(housekeeping *self)
         if (status == HCS_OK)
             status = finish_pass(self);
     }
-    return status;
+    return status == HCS_OK && sink->standings && sink->leads ? survey(self) : status;
 }
 
 hcs_status housekeeping_retry_chosen(housekeeping *self)

@@ -1,7 +1,7 @@
 /*
- * What a sink's thread does between batches: it retries parked changes, renews the lease, and forgets old
- * drops. Retries go in passes over the parked changes, so that each gets its turn, and a pass goes in short
- * steps, so that new changes need not wait for it.
+ * What a sink's thread does between batches: it retries parked changes, renews the lease, surveys the
+ * tables' states, and forgets old drops. Retries go in passes over the parked changes, so that each gets its
+ * turn, and a pass goes in short steps, so that new changes need not wait for it.
  */
 #ifndef HCATSYNC_ENGINE_HOUSEKEEPING_H
 #define HCATSYNC_ENGINE_HOUSEKEEPING_H
@@ -16,6 +16,8 @@ typedef struct housekeeping housekeeping;
 
 housekeeping *housekeeping_new(const void *owner, session *sink);
 
+/* Runs holdings_review(). What the sink refuses of it is tried again in later steps. */
+hcs_status housekeeping_review(housekeeping *self);
 /* Begins a pass over all that is parked, since its obstacle may have gone with the last process. */
 hcs_status housekeeping_start(housekeeping *self);
 /* When the next step is due, on the steady clock. Never, unless it was started. */

@@ -240,6 +240,11 @@ bool parked_was_touched(const parked_list *self)
     return self->was_touched;
 }
 
+const parked_change *parked_first_removed(const parked_list *self)
+{
+    return self->removed;
+}
+
 bool parked_has_removed(const parked_list *self, bool (*is_of_interest)(const hcs_change *change))
 {
     for (const parked_change *entry = self->removed; entry; entry = entry->next)

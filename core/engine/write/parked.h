@@ -44,6 +44,7 @@ parked_change *parked_add(parked_list *self, parked_change like);
 void parked_remove(parked_list *self, parked_change *entry);
 /* Whether anything was added or removed since the last parked_tidy(). */
 bool parked_was_touched(const parked_list *self);
+const parked_change *parked_first_removed(const parked_list *self);
 bool parked_has_removed(const parked_list *self, bool (*is_of_interest)(const hcs_change *change));
 void parked_tidy(parked_list *self);
 

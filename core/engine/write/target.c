@@ -1,8 +1,10 @@
-/* Tells whether a sink that cannot keep its own position is still the one that the state folder knows. */
+/* Checksums of a sink's settings, which tell whether it is still the one that its checkpoint knows. */
 #include "engine/write/checkpoint.h"
 
 #include <string.h>
 #include <zlib.h>
+
+#include "engine/read/filter.h"
 
 static unsigned long add_text(unsigned long checksum, const char *text)
 {
@@ -17,18 +19,30 @@ static unsigned long add_setting(unsigned long checksum, const hcs_setting *sett
     return checksum;
 }
 
+typedef bool option_test(const hcs_option *option, const hcs_setting *given);
+
 /* Only what the user wrote counts, so that a plugin may gain options and change its defaults. */
+static bool may_name_target(const hcs_option *option, const hcs_setting *given)
+{
+    return given->line > 0 && !option->members &&
+           ((option->flags & HCS_OPTION_REQUIRED) || option->type == HCS_OPTION_PATH ||
+            option->type == HCS_OPTION_TEXT);
+}
+
+static bool may_shape_tables(const hcs_option *option, const hcs_setting *given)
+{
+    return option->type != HCS_OPTION_DURATION && (given->text || given->count > 0);
+}
+
 static unsigned long add_section(unsigned long checksum, const hcs_option *options,
-                                 const hcs_setting *section)
+                                 const hcs_setting *section, option_test *counts)
 {
     for (const hcs_option *each = options; each && (each->name || each->members); each++) {
         const hcs_setting *given =
             each->type == HCS_OPTION_INCLUDE ? section : config_setting(section, each->name);
         if (each->type == HCS_OPTION_INCLUDE || each->type == HCS_OPTION_SECTION)
-            checksum = add_section(checksum, each->members, given);
-        else if (given && given->line > 0 && !(each->flags & HCS_OPTION_SECRET) && !each->members &&
-                 ((each->flags & HCS_OPTION_REQUIRED) || each->type == HCS_OPTION_PATH ||
-                  each->type == HCS_OPTION_TEXT))
+            checksum = add_section(checksum, each->members, given, counts);
+        else if (given && !(each->flags & HCS_OPTION_SECRET) && counts(each, given))
             checksum = add_setting(checksum, given);
     }
     return checksum;
@@ -37,5 +51,15 @@ static unsigned long add_section(unsigned long checksum, const hcs_option *optio
 char *target_describe(const void *owner, const plugin_config *sink)
 {
     return mem_format(owner, "%s:%08lx", sink->plugin->name,
-                      add_section(0, sink->plugin->options, sink->options));
+                      add_section(0, sink->plugin->options, sink->options, may_name_target));
+}
+
+/* A sink that only passes changes on would get every table again, for no gain. */
+char *target_describe_settings(const void *owner, const pipeline_context *context, const plugin_config *sink)
+{
+    char *admitted = filter_describe(owner, context);
+    if (!(sink->plugin->sink->flags & HCS_SINK_COMPARES))
+        return admitted;
+    return mem_format(owner, "%s options:%08lx", admitted,
+                      add_section(0, sink->plugin->options, sink->options, may_shape_tables));
 }

@@ -5,6 +5,7 @@
 #include "base/bisect.h"
 #include "base/text.h"
 #include "engine/state/folder.h"
+#include "engine/write/standings.h"
 
 enum {
     DEFAULT_TRANSACTION_SIZE = 500,
@@ -27,10 +28,13 @@ session *session_new(const pipeline_context *context, const plugin_config *confi
 {
     session *self = mem_new(NULL, session);
     self->context = context;
+    self->config = configured;
     self->sink = instance_new(self, context, configured);
     self->store = store_new(self, context, self->sink);
     self->id = folder_new_id(self);
     self->target = store_is_in_target(self->store) ? NULL : target_describe(self, configured);
+    self->settings = target_describe_settings(self, context, configured);
+    self->standings = standings_new(self, self->sink);
     self->parked_due_ms = INT64_MAX;
     return self;
 }
@@ -49,7 +53,7 @@ static hcs_status check_target(const session *self, transaction *current)
     checkpoint *stored = &current->checkpoint;
     if (policy->input == INPUT_NONE || text_equal(stored->target, self->target))
         return HCS_OK;
-    const bool has_progress = stored->position.text || stored->scanned_rules || stored->newest_version;
+    const bool has_progress = stored->position.text || stored->scanned_settings || stored->newest_version;
     if (stored->target && has_progress && !policy->trusts_target)
         return FAIL_WITH(
             HCS_FATAL, &self->sink->retry.error,
@@ -73,7 +77,7 @@ static hcs_status handle_rewind(const session *self, transaction *current)
                                                : "feed it the records since then again");
     if (context_has_positions(context))
         return STATUS_REWOUND;
-    checkpoint_ask_for_scan(&current->checkpoint);
+    checkpoint_ask_for_scan(&current->checkpoint, true);
     if (self->leads)
         current->checkpoint.lease = (lease){self->id, context->node};
     current->commits = true;
@@ -124,6 +128,10 @@ static hcs_status commit(session *self, transaction *current)
         next->lease.transaction = next->transaction;
     if (parked_was_touched(self->parked))
         next->parked_changed_in = next->transaction;
+    if (parked_was_touched(self->parked) || apply_has_sent(current->apply))
+        next->changed_in = next->transaction;
+    if (!next->catalog)
+        next->catalog = self->context->config->catalog;
     checkpoint_write(self->store, next);
     self->in_doubt = current;
     return store_commit(self->store);
@@ -190,6 +198,7 @@ static hcs_status attempt_transaction(void *argument)
     session *self = order->session;
     const hcs_sink *calls = self->sink->plugin->sink;
     self->wanted_grants = calls->wanted_parts ? calls->wanted_parts(self->sink->self) & GRANT_PARTS : 0;
+    self->traits = calls->traits ? calls->traits(self->sink->self) : 0;
     transaction *current = mem_new(self, transaction);
     *current = (transaction){self, order->first, order->count};
 

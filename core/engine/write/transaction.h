@@ -13,16 +13,20 @@ typedef struct transaction transaction;
 /* One sink, from the engine's side. Only transaction.c writes to it. */
 typedef struct session {
     const pipeline_context *context;
+    const plugin_config *config;
     instance *sink;
     store *store;
     const char *id;
-    const char *target; /* as in a checkpoint */
+    const char *target; /* these two as in a checkpoint */
+    const char *settings;
+    struct standings *standings; /* NULL unless it keeps states */
 
     /* As of the last transaction. */
     checkpoint checkpoint;
     size_t parked_count;
     int64_t parked_due_ms;  /* on the steady clock */
     uint32_t wanted_grants; /* HCS_PART_* */
+    uint32_t traits;        /* HCS_TRAIT_* */
     bool leads;             /* it has the lease, and each transaction checks and renews it */
 
     parked_list *parked;   /* NULL while it has to be read anew */

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/json/writer.h"
 #include "base/text.h"
+#include "engine/read/listing.h"
 #include "model/change.h"
 #include "model/change_json.h"
 
@@ -31,6 +32,7 @@ typedef struct history {
     stamp definition;
     stamp refresh;
     stamp constraint;
+    stamp sighted;      /* a later definition or drop that only led to a mark, with the event's own time */
     uint32_t digest;    /* of the change that has the version `definition`; 0 if unknown */
     int64_t time_ms;    /* the latest that its events gave as their own */
     int64_t applied_ms; /* while there is no such time: when it last got a version */
@@ -82,7 +84,7 @@ static const history *need_name(versions *self, const hcs_name *name)
 
 void versions_need(versions *self, const hcs_change *change)
 {
-    if (change->kind & HCS_CATALOG_CHANGES)
+    if (change->kind & (HCS_CATALOG_CHANGES | HCS_CHANGE_MARK))
         need_name(self, change->name);
     if (change->former)
         mem_push(self, self->renamed, self->renamed_count, need_name(self, change->former));
@@ -114,6 +116,7 @@ static bool parse_history(const versions *self, const json *root, history *out)
         out->definition = read_stamp(out, root, "definition", "definition_written");
         out->refresh = read_stamp(out, root, "refresh", "refresh_written");
         out->constraint = read_stamp(out, root, "constraint", "constraint_written");
+        out->sighted = read_stamp(out, root, "sighted", "sighted_time");
         out->digest = (uint32_t)json_integer(json_get(root, "digest"), 0);
         out->time_ms = json_integer(json_get(root, "time"), 0);
         out->applied_ms = json_integer(json_get(root, "changed"), 0);
@@ -190,6 +193,8 @@ static void write_history(const versions *self, const char *key, const history *
     put_stamp(out, "definition", "definition_written", from->definition);
     put_stamp(out, "refresh", "refresh_written", from->refresh);
     put_stamp(out, "constraint", "constraint_written", from->constraint);
+    json_put_optional(out, "sighted", from->sighted.version);
+    put_unless_zero(out, "sighted_time", from->sighted.written_ms);
     put_unless_zero(out, "digest", from->digest);
     put_unless_zero(out, "time", from->time_ms);
     put_unless_zero(out, "changed", from->time_ms ? 0 : from->applied_ms);
@@ -452,12 +457,42 @@ const hcs_change *versions_admit(versions *self, const batch_item *item)
     }
 }
 
+static bool is_older(const char *version, const char *than)
+{
+    return version_comparable(version, than) && version_is_news(than, version);
+}
+
+bool versions_sighted_after(versions *self, const batch_item *item)
+{
+    const stamp *sighted = &history_of(self, item->change->name)->sighted;
+    return is_older(item->change->version, sighted->version) && item->time_ms <= sighted->written_ms;
+}
+
+bool versions_admit_mark(versions *self, const batch_item *item)
+{
+    const hcs_change *mark = item->change;
+    history *of = history_of(self, mark->name);
+    if (mark->flags & HCS_CHANGE_OF_CONSTRAINTS)
+        return of->presence != DROPPED && version_is_news(mark->version, of->constraint.version);
+    if (versions_sighted_after(self, item) || !(version_is_news(mark->version, of->definition.version) ||
+                                                is_later_though_older(of, &of->definition, item)))
+        return false;
+    of->sighted = (stamp){mark->version, item->time_ms};
+    note_change(self, of, mark);
+    return true;
+}
+
+bool versions_is_current(versions *self, const hcs_change *change)
+{
+    return !is_older(change->version, history_of(self, change->name)->definition.version);
+}
+
 void versions_accept(versions *self, const hcs_change *change)
 {
     const hcs_name *names[] = {change->name, change->former};
     for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++) {
         history *of = history_of(self, names[i]);
-        of->definition.version = of->refresh.version = of->constraint.version = NULL;
+        of->definition.version = of->refresh.version = of->constraint.version = of->sighted.version = NULL;
     }
     versions_admit(self, &(batch_item){ITEM_CHANGE, change});
 }
@@ -488,8 +523,10 @@ static bool has_expired(const char *value)
 
 static void list_if_present(void *names, const char *key, const char *value)
 {
+    const hcs_name name = name_from_key(NULL, key);
     if (!dropped_at(value))
-        map_put(names, key, names);
+        holdings_put(names, &name, HOLDS_OBJECT);
+    mem_free(name.database);
 }
 
 static void list_if_expired(void *keys, const char *key, const char *value)

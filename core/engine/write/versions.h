@@ -22,6 +22,13 @@ void versions_recognize(versions *self, const batch_item *item);
 const hcs_change *versions_suspect(versions *self, const batch_item *item, const char **reason);
 /* As much of the item as is news, or NULL. It notes that the sink is given that much. */
 const hcs_change *versions_admit(versions *self, const batch_item *item);
+/* Whether an event's mark is news. If so its version is noted, but apart, so that the event still applies if
+ * it is mended or admitted, and comes again. */
+bool versions_admit_mark(versions *self, const batch_item *item);
+/* Whether no later definition or drop of its name is known. */
+bool versions_is_current(versions *self, const hcs_change *change);
+/* Whether a later event than this definition has only led to a mark. */
+bool versions_sighted_after(versions *self, const batch_item *item);
 /* The user vouches for a suspect change, so its version replaces those that its names have. */
 void versions_accept(versions *self, const hcs_change *change);
 

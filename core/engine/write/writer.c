@@ -3,7 +3,8 @@
 #include <assert.h>
 
 #include "engine/read/filter.h"
-#include "engine/write/versions.h"
+#include "engine/read/sightings.h"
+#include "engine/write/standings.h"
 #include "model/change_json.h"
 
 /* ---- The checkpoint, before and after a batch ---- */
@@ -22,9 +23,9 @@ static void mark_start(transaction *current, const delivery *order)
         next->position = (stream_position){0};
     }
     if (marks->begins_scan)
-        next->scanned_rules = "";
+        next->scanned_settings = "";
     if (marks->asks_for_scan)
-        checkpoint_ask_for_scan(next);
+        checkpoint_ask_for_scan(next, true);
 }
 
 static void mark_end(transaction *current, const delivery *order)
@@ -32,8 +33,8 @@ static void mark_end(transaction *current, const delivery *order)
     const batch_marks *marks = &order->batch->marks;
     checkpoint *next = &current->checkpoint;
     /* A scan does not answer what was asked for after it began. */
-    if (marks->scanned_rules && next->scan_asked_in <= order->scan_began)
-        next->scanned_rules = mem_text(current, marks->scanned_rules);
+    if (marks->ends_scan && next->scan_asked_in <= order->scan_began)
+        next->scanned_settings = current->session->settings;
     if (marks->scanned_through && version_is_news(marks->scanned_through, next->scanned_through))
         next->scanned_through = mem_text(current, marks->scanned_through);
     if (marks->position.text && !checkpoint_is_past(next, order->stream, marks->position.text)) {
@@ -48,6 +49,8 @@ static void mark_end(transaction *current, const delivery *order)
 static bool takes(const instance *sink, const hcs_change *change)
 {
     const uint32_t kinds = sink->plugin->sink->kinds;
+    if (change->kind == HCS_CHANGE_MARK)
+        return kinds & HCS_CHANGE_TABLE;
     if (!filter_kinds_cover(kinds, change->kind))
         log_message(&sink->retry.logger, HCS_LOG_WARN,
                     "this sink takes no changes of the kind \"%s\"; they go only to the others",
@@ -55,20 +58,80 @@ static bool takes(const instance *sink, const hcs_change *change)
     return kinds & change->kind;
 }
 
+static void add_doubt(transaction *current, const hcs_name *name, const hcs_table *table, const char *reason)
+{
+    const hcs_change mark = {.mark = HCS_MARK_BEHIND, .table = table, .reason = reason};
+    apply_add_mark(current->apply, change_new_mark(current->apply, name, mark));
+}
+
+void writer_keep_doubt(transaction *current, versions *known, const batch_item *item)
+{
+    const hcs_change *change = item->change;
+    const hcs_change mark = {
+        .mark = HCS_MARK_BEHIND,
+        .flags = HCS_CHANGE_UNREAD,
+        .reason = "a later change to it could not be read",
+    };
+    if (change->kind == HCS_CHANGE_TABLE && versions_sighted_after(known, item))
+        apply_add_mark(current->apply, change_new_mark(current->apply, change->name, mark));
+}
+
+static void take_mark(transaction *current, versions *known, const delivery *order, const batch_item *item)
+{
+    const session *sink = current->session;
+    const hcs_change *mark = item->change;
+    if (order->batch->is_from_scan
+            ? versions_changed_after(known, mark->name, order->scan_began)
+            : checkpoint_is_past(&current->checkpoint, order->stream, item->position) ||
+                  !versions_is_current(known, mark))
+        return;
+    apply_add_mark(current->apply, mark);
+    if (item->type == ITEM_HIDDEN)
+        apply_add_error(current->apply, mark, mark->reason);
+    if (mark->mark == HCS_MARK_EXCLUDED && order->batch->is_from_scan &&
+        !standings_of(sink->standings, mark->name))
+        current->checkpoint.excluded_in = current->checkpoint.transaction + 1;
+}
+
+static void take_sighting(transaction *current, versions *known, const delivery *order,
+                          const batch_item *item)
+{
+    if (checkpoint_is_past(&current->checkpoint, order->stream, item->position) ||
+        !versions_admit_mark(known, item))
+        return;
+    hcs_change *mark = change_new_mark(current->apply, item->change->name, *item->change);
+    const bool has_only_name = !mark->table && !mark->flags;
+    if (has_only_name && current->session->context->config->metastore)
+        checkpoint_ask_for_scan(&current->checkpoint, false);
+    else if (has_only_name)
+        mark->flags = HCS_CHANGE_UNREAD;
+    apply_add_mark(current->apply, mark);
+}
+
 static void take_from_scan(transaction *current, versions *known, const delivery *order,
                            const batch_item *item)
 {
     const session *sink = current->session;
+    const command_policy *policy = sink->context->policy;
     const hcs_change *change = item->change;
-    if (item->type == ITEM_DROP_IF_KNOWN) {
-        if (versions_has(known, change->name))
-            filter_report_kept(sink->context, sink->sink->setup.instance, change);
-    } else if (!versions_changed_after(known, change->name, order->scan_began)) {
-        if ((change = versions_admit(known, item)))
-            apply_add(current->apply, change, NULL);
-    } else if (sink->context->policy->is_verbose && change->kind == HCS_CHANGE_TABLE) {
-        apply_add_outcome(current->apply, change, HCS_OUTCOME_SKIP, "an event changed it meanwhile");
+    if (versions_changed_after(known, change->name, order->scan_began)) {
+        if (policy->is_verbose && change->kind == HCS_CHANGE_TABLE)
+            apply_add_outcome(current->apply, change, HCS_OUTCOME_SKIP, "an event changed it meanwhile");
+        return;
     }
+    if (item->type == ITEM_DROP_IF_KNOWN && !(policy->prunes && versions_has(known, change->name))) {
+        if (versions_has(known, change->name))
+            filter_report_kept(sink->context, sink->config, change);
+        return;
+    }
+    const hcs_change *news =
+        versions_admit(known, item->type == ITEM_DROP_IF_KNOWN ? &(batch_item){.change = change} : item);
+    /* The sink is not told of a table that never had constraints, but it may be waiting to hear. */
+    const hcs_change settled = {.mark = HCS_MARK_SETTLED, .flags = HCS_CHANGE_OF_CONSTRAINTS};
+    if (news)
+        apply_add(current->apply, news, NULL);
+    else if (change->kind == HCS_CHANGE_CONSTRAINTS && standings_of(sink->standings, change->name))
+        apply_add_mark(current->apply, change_new_mark(current->apply, change->name, settled));
 }
 
 static void take_from_source(transaction *current, versions *known, const batch_item *item,
@@ -79,7 +142,10 @@ static void take_from_source(transaction *current, versions *known, const batch_
     const char *suspicion;
     const hcs_change *suspect = versions_suspect(known, item, &suspicion);
     if (suspect && has_metastore) {
-        checkpoint_ask_for_scan(next);
+        checkpoint_ask_for_scan(next, true);
+        if (suspect->kind & TABLE_CHANGES)
+            add_doubt(current, suspect->name, suspect->table,
+                      "an event for it is out of order, so it awaits a reconcile");
         result->kind = RECORD_APPLIED;
         return;
     }
@@ -101,9 +167,10 @@ static void take_from_source(transaction *current, versions *known, const batch_
     const bool is_overtaken = has_metastore && (news->kind & TABLE_CHANGES) &&
                               !version_is_news(news->version, next->scanned_through);
     if (is_overtaken)
-        checkpoint_ask_for_scan(next);
+        checkpoint_ask_for_scan(next, true);
     if (!is_overtaken || news->former)
         apply_add(current->apply, news, result);
+    writer_keep_doubt(current, known, &(batch_item){.change = news, .time_ms = item->time_ms});
 }
 
 /* ---- One transaction's part of a batch ---- */
@@ -121,11 +188,16 @@ static hcs_status deliver_part(transaction *current, void *argument)
     if (sink->context->config->metastore)
         current->checkpoint.imported_grants |= sink->wanted_grants | policy->for_sinks.grants;
 
+    const sightings *sighted = end == from->count && sink->standings ? from->sightings : NULL;
+    hcs_status status = sighted ? standings_refresh_excluded(sink->standings, current) : HCS_OK;
+    const batch_item *marks =
+        sightings_marks(current->apply, sighted, sighted ? sink->standings->names : NULL);
     versions *known = versions_new(current->apply, sink->store, &current->checkpoint);
     for (size_t i = current->first; i < end; i++)
         versions_need(known, from->items[i].change);
-    hcs_status status = versions_load(known);
-    if (status != HCS_OK)
+    for (const batch_item *each = marks; each->change; each++)
+        versions_need(known, each->change);
+    if (status != HCS_OK || (status = versions_load(known)) != HCS_OK)
         return status;
     for (size_t i = current->first; i < end; i++)
         versions_recognize(known, &from->items[i]);
@@ -135,11 +207,15 @@ static hcs_status deliver_part(transaction *current, void *argument)
         order->results[i] = (disposition){RECORD_STALE, NULL};
         if (!takes(sink->sink, item->change))
             order->results[i].kind = RECORD_IGNORED;
+        else if (item->change->kind == HCS_CHANGE_MARK)
+            take_mark(current, known, order, item);
         else if (from->is_from_scan)
             take_from_scan(current, known, order, item);
         else if (!checkpoint_is_past(&current->checkpoint, order->stream, item->position))
             take_from_source(current, known, item, &order->results[i]);
     }
+    for (const batch_item *each = marks; each->change; each++)
+        take_sighting(current, known, order, each);
     status = apply_run(current->apply);
     for (size_t i = current->first; i < end; i++)
         order->results[i].reason = mem_text(order->results, order->results[i].reason);
@@ -164,39 +240,4 @@ hcs_status writer_deliver(session *sink, delivery *order)
 {
     order->results = mem_array(NULL, disposition, order->batch->count + 1);
     return transaction_run_over(sink, order->batch->count, deliver_part, order);
-}
-
-/* ---- What it holds ---- */
-
-static void note_name(void *names, const hcs_name *name)
-{
-    name_key key;
-    map_put(names, name_key_of(&key, name), names);
-}
-
-static hcs_status ask_sink_for_names(instance *sink, map *names)
-{
-    instance_begin_call(sink, (listener){.self = names, .holds = note_name});
-    return instance_end_call(sink, "list", sink->plugin->sink->list(sink->self));
-}
-
-static hcs_status list_names(transaction *current, void *names)
-{
-    const session *sink = current->session;
-    map_clear(names);
-    const hcs_status status = sink->sink->plugin->sink->list ? ask_sink_for_names(sink->sink, names)
-                                                             : versions_list(sink->store, names);
-    for (const parked_change *entry = parked_first(sink->parked); entry; entry = entry->next) {
-        name_key key;
-        name_key_of(&key, entry->change->name);
-        if ((entry->change->kind & HCS_CATALOG_CHANGES) &&
-            (entry->change->kind == HCS_CHANGE_DROP_TABLE || !map_has(names, key.text)))
-            map_put(names, key.text, NULL);
-    }
-    return status;
-}
-
-hcs_status writer_list(session *sink, map *names)
-{
-    return transaction_run(sink, list_names, names);
 }

@@ -3,6 +3,7 @@
 #define HCATSYNC_ENGINE_WRITER_H
 
 #include "engine/write/transaction.h"
+#include "engine/write/versions.h"
 
 typedef struct delivery {
     const batch *batch;
@@ -13,8 +14,7 @@ typedef struct delivery {
 } delivery;
 
 hcs_status writer_deliver(session *sink, delivery *order);
-
-/* Adds the key of each name that the sink holds; the value is not NULL if dropping it would be news. */
-hcs_status writer_list(session *sink, map *names);
+/* For a definition that is about to be applied: its table stays behind if a later event was not. */
+void writer_keep_doubt(transaction *current, versions *known, const batch_item *item);
 
 #endif

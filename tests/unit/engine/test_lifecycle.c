@@ -68,23 +68,19 @@ TEST(a_run_does_not_finish_while_a_check_is_owed_but_a_schedule_cannot_keep_it_g
     WALK(sealing, run, facts, STATE_FOLLOWING, STATE_LISTING_SINKS);
 }
 
-TEST(a_check_that_would_drop_too_much_sends_nothing)
-{
-    const lifecycle listing = {STATE_LISTING_HIVE, SCAN_TO_CHECK};
-    WALK(listing, policy_for_run(false, false), (lifecycle_facts){.scan_was_refused = true}, STATE_FOLLOWING);
-}
-
-TEST(sync_and_diff_only_scan_and_a_retry_only_retries)
+TEST(sync_and_diff_only_scan_and_a_retry_scans_last)
 {
     const command_policy scans[] = {policy_for_sync(false), policy_for_diff(false, false),
                                     policy_for_diff(true, false)};
     for (size_t i = 0; i < COUNT_OF(scans); i++)
         assert_true(WALK(at_start, scans[i], nothing, STATE_OPENING, STATE_LISTING_SINKS, STATE_LISTING_HIVE,
-                         STATE_COPYING, STATE_SEALING, STATE_CLOSING)
+                         STATE_AWAITING, STATE_COPYING, STATE_SEALING, STATE_CLOSING)
                         .is_complete);
     assert_true(WALK(at_start, policy_for_retry(NULL), nothing, STATE_OPENING, STATE_RETRYING,
                      STATE_FORGETTING, STATE_CLOSING)
                     .is_complete);
+    WALK((lifecycle){STATE_FORGETTING}, policy_for_retry(NULL), (lifecycle_facts){.has_metastore = true},
+         STATE_LISTING_SINKS, STATE_LISTING_HIVE, STATE_COPYING, STATE_SEALING, STATE_CLOSING);
 }
 
 TEST(a_stop_closes_from_any_state_and_never_counts_as_complete)
@@ -102,6 +98,5 @@ RUN_TESTS(cmocka_unit_test(a_run_is_elected_and_placed_and_then_follows_until_th
           cmocka_unit_test(a_gap_is_closed_by_a_scan_that_does_not_read_the_source),
           cmocka_unit_test(a_check_waits_for_the_source_to_be_drained_before_and_after_its_listing),
           cmocka_unit_test(a_run_does_not_finish_while_a_check_is_owed_but_a_schedule_cannot_keep_it_going),
-          cmocka_unit_test(a_check_that_would_drop_too_much_sends_nothing),
-          cmocka_unit_test(sync_and_diff_only_scan_and_a_retry_only_retries),
+          cmocka_unit_test(sync_and_diff_only_scan_and_a_retry_scans_last),
           cmocka_unit_test(a_stop_closes_from_any_state_and_never_counts_as_complete))

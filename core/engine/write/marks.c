@@ -1,0 +1,191 @@
+#include "engine/write/marks.h"
+
+#include "engine/read/filter.h"
+#include "model/change.h"
+
+/* A table can be behind in either, and each is mended by itself. */
+typedef enum aspect {
+    DEFINITION,
+    CONSTRAINTS,
+    ASPECT_COUNT
+} aspect;
+
+typedef struct touched_name {
+    const hcs_name *name;
+    /* What is due if nothing is parked; with no `mark`, nothing. A change that is applied needs none. */
+    hcs_change otherwise[ASPECT_COUNT];
+    bool is_answered[ASPECT_COUNT];
+    hcs_change added;
+} touched_name;
+
+struct marks {
+    const pipeline_context *context;
+    const parked_list *parked;
+    map *names;
+};
+
+marks *marks_new(const void *owner, instance *sink, const parked_list *parked)
+{
+    if (!sink->plugin->sink->survey)
+        return NULL;
+    marks *self = mem_new(owner, marks);
+    *self = (marks){sink->retry.context, parked, map_new(self)};
+    return self;
+}
+
+static bool bears_on_state(const hcs_change *change)
+{
+    return change->kind & (TABLE_CHANGES | DATABASE_CHANGES | HCS_CHANGE_CONSTRAINTS);
+}
+
+static aspect aspect_of(const hcs_change *change)
+{
+    return change->kind == HCS_CHANGE_CONSTRAINTS || (change->flags & HCS_CHANGE_OF_CONSTRAINTS) ? CONSTRAINTS
+                                                                                                 : DEFINITION;
+}
+
+static touched_name *touch(marks *self, const hcs_name *name)
+{
+    name_key key;
+    touched_name *found = map_get(self->names, name_key_of(&key, name));
+    if (!found) {
+        found = mem_new(self, touched_name);
+        found->name = name_copy(found, name);
+        map_put(self->names, key.text, found);
+    }
+    return found;
+}
+
+/* What a change that was not applied says of one of its names. */
+static hcs_change mark_for(const hcs_change *change, const hcs_name *name, uint32_t mark, const char *reason)
+{
+    const bool is_former = !name_equal(name, change->name);
+    hcs_change made = {.mark = mark, .reason = reason};
+    if (change->kind == HCS_CHANGE_CONSTRAINTS) {
+        made.flags = HCS_CHANGE_OF_CONSTRAINTS;
+    } else if (is_former || (change->kind & (HCS_CHANGE_DROP_TABLE | HCS_CHANGE_DROP_DATABASE))) {
+        made.flags = HCS_CHANGE_GONE;
+    } else {
+        made.table = change->table;
+        made.known = change->known;
+        made.grants = change->grants;
+        made.grant_count = change->grant_count;
+    }
+    return made;
+}
+
+static void answer(marks *self, const hcs_change *change, const hcs_name *name, uint32_t mark,
+                   const char *reason)
+{
+    touched_name *about = touch(self, name);
+    about->is_answered[aspect_of(change)] = true;
+    about->otherwise[aspect_of(change)] = mark_for(change, name, mark, reason);
+}
+
+/* ---- During the transaction ---- */
+
+void marks_add(marks *self, const hcs_change *mark)
+{
+    if (!self)
+        return;
+    touched_name *about = touch(self, mark->name);
+    *(mark->mark == HCS_MARK_SETTLED ? &about->otherwise[aspect_of(mark)] : &about->added) = *mark;
+}
+
+void marks_withdraw(marks *self, const hcs_change *change)
+{
+    const hcs_name *names[] = {change->name, change->former};
+    for (size_t i = 0; self && (change->kind & TABLE_CHANGES) && i < COUNT_OF(names) && names[i]; i++) {
+        name_key key;
+        touched_name *about =
+            map_count(self->names) ? map_get(self->names, name_key_of(&key, names[i])) : NULL;
+        if (about)
+            about->added.mark = 0;
+    }
+}
+
+void marks_note_answer(marks *self, const attempt *done, bool unparked)
+{
+    const hcs_change *change = &done->change;
+    const char *whole = done->refusals[HCS_UNDONE_ALL].reason;
+    const char *reasons[] = {whole ? whole : done->refusals[HCS_UNDONE_DEFINITION].reason,
+                             whole ? whole : done->refusals[HCS_UNDONE_FORMER].reason};
+    if (!self || !bears_on_state(change) ||
+        (!reasons[0] && !reasons[1] && map_count(self->names) + parked_count(self->parked) == 0 &&
+         !parked_was_touched(self->parked)))
+        return;
+    /* That a table exists says nothing against it, and one that is not followed is not behind. */
+    const bool is_behind = unparked && self->context->policy->for_sinks.exists != HCS_EXISTS_ERROR &&
+                           filter_is_followed(self->context, change->name);
+    const hcs_name *names[] = {change->name, change->former};
+    for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++)
+        answer(self, change, names[i], is_behind && reasons[i] ? HCS_MARK_BEHIND : 0, reasons[i]);
+}
+
+void marks_note_discard(marks *self, const parked_change *entry, bool is_excluded)
+{
+    const hcs_change *change = entry->change;
+    const hcs_name *names[] = {change->name, change->former};
+    /* To discard a suspect change is to say that it is not true. */
+    if (!self || !bears_on_state(change) || entry->cause == PARKED_SUSPECT ||
+        (is_excluded && !names[0]->table))
+        return;
+    for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++)
+        if (is_excluded && (!filter_is_followed(self->context, names[i]) || !change->former))
+            answer(self, change, names[i], HCS_MARK_EXCLUDED, filter_exclusion(0).reason);
+        else
+            answer(self, change, names[i], HCS_MARK_DISCARDED, entry->reason);
+}
+
+/* ---- At its end ---- */
+
+/* A change that merged with another has left its name, and nobody has answered for that. */
+static void settle_removed(marks *self)
+{
+    for (const parked_change *entry = parked_first_removed(self->parked); entry; entry = entry->next) {
+        const hcs_name *names[] = {entry->change->name, entry->change->former};
+        for (size_t i = 0; bears_on_state(entry->change) && i < COUNT_OF(names) && names[i]; i++)
+            if (!touch(self, names[i])->is_answered[aspect_of(entry->change)])
+                answer(self, entry->change, names[i], HCS_MARK_SETTLED, NULL);
+    }
+}
+
+static hcs_change mark_due(const marks *self, const char *key, const touched_name *about, aspect which)
+{
+    hcs_change due = about->otherwise[which];
+    for (parked_change **entry = parked_about(about, self->parked, key); *entry; entry++) {
+        if (!bears_on_state((*entry)->change) || aspect_of((*entry)->change) != which)
+            continue;
+        due = mark_for((*entry)->change, about->name, HCS_MARK_BEHIND, (*entry)->reason);
+        if ((*entry)->cause == PARKED_SUSPECT) /* only its definition is of use, as the worst case */
+            due = (hcs_change){.mark = due.mark,
+                               .reason = due.reason,
+                               .table = due.table,
+                               .flags = due.flags & HCS_CHANGE_OF_CONSTRAINTS};
+    }
+    return due;
+}
+
+group marks_take(marks *self, bool bare)
+{
+    group all = {0};
+    if (!self)
+        return all;
+    settle_removed(self);
+    MAP_FOREACH(entry, self->names) {
+        const touched_name *about = entry->value;
+        hcs_change due[] = {mark_due(self, entry->key, about, DEFINITION),
+                            mark_due(self, entry->key, about, CONSTRAINTS), about->added};
+        for (hcs_change *each = due; each < due + COUNT_OF(due); each++) {
+            if (!each->mark)
+                continue;
+            if (bare || each->mark == HCS_MARK_SETTLED)
+                *each = (hcs_change){.mark = each->mark, .flags = each->flags, .reason = each->reason};
+            attempt *next = mem_new(self, attempt);
+            *next = (attempt){*change_new_mark(next, about->name, *each), mem_text(next, entry->key)};
+            mem_push(self, all.attempts, all.count, next);
+        }
+    }
+    map_clear(self->names);
+    return all;
+}
