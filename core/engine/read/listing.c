@@ -272,6 +272,9 @@ static void forget_holdings(listing *self)
 hcs_status listing_compare(listing *self)
 {
     hcs_status status = list_hive(self);
+    /* With a whole log none of them is dropped anyway, but the user should hear that they are so many. */
+    for (size_t i = 0; i < self->sink_count && status == HCS_OK && self->trusts_log; i++)
+        is_safe_to_drop(self, &self->sinks[i]);
     if (status == HCS_OK)
         status = judge_unlisted(self);
     if (status == HCS_OK && self->context->policy->selection.databases && self->table_count == 0)
