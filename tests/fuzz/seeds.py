@@ -62,6 +62,12 @@ WRITTEN: list[Seed] = [
         '{"name":"b","type":"row(\\"x\\" timestamp(3) with time zone,y json)"}]}',
     ),
     (
+        "flink",
+        "flink.schema.0.name\na\nflink.schema.0.data-type\nROW<`x` MULTISET<INT NOT NULL> 'it''s'> NOT NULL\n"
+        "flink.schema.1.name\nb\nflink.schema.1.type\nRAW('c', 'AA==')\nflink.partition.keys.0.name\nb",
+    ),
+    ("type", "map<bigint(19,0),timestamp(3) with time zone>"),
+    (
         "json",
         '{"a": "~ \\"b\\" \\u00e9\\\\", "~ key": [1, {"c": null}], "d": null, "e\\"": "~ ~\\n", "f": -1.5}',
     ),
@@ -117,7 +123,7 @@ def seeds() -> Iterator[Seed]:
     yield from WRITTEN
     for path in [*ROOT.glob("config/*.yaml"), *ROOT.glob("examples/*.yaml")]:
         yield "config", path.read_bytes()
-    for path in ROOT.glob("tests/data/*/events.jsonl"):
+    for path in [*ROOT.glob("tests/data/*/events.jsonl"), *ROOT.glob("tests/data/tables/*.jsonl")]:
         for line in path.read_bytes().splitlines():
             if b'"eventType"' in line:
                 yield from from_event(line.decode())

@@ -92,7 +92,7 @@ hcs_status catalog_open(const void *owner, const hcs_host *host, const hcs_setup
 }
 
 /* The older methods take the catalog as a part of the database's name. */
-static buffer database_argument(const catalog *self, const void *owner, const char *database)
+buffer catalog_database_argument(const catalog *self, const void *owner, const char *database)
 {
     buffer arguments = buffer_new(owner);
     thrift_put_text(&arguments, 1,
@@ -102,7 +102,7 @@ static buffer database_argument(const catalog *self, const void *owner, const ch
 
 rpc_result catalog_databases(catalog *self, const void *owner, const thrift **names, errbuf *error)
 {
-    const buffer any = database_argument(self, owner, "");
+    const buffer any = catalog_database_argument(self, owner, "");
     const rpc_result result = self->is_named ? call(self, owner, "get_databases", &any, names, error)
                                              : call(self, owner, "get_all_databases", NULL, names, error);
     return require_list(result, names, error);
@@ -124,7 +124,7 @@ static rpc_result allow_vanished(catalog *self, const void *owner, const char *d
 rpc_result catalog_table_names(catalog *self, const void *owner, const char *database, const thrift **names,
                                errbuf *error)
 {
-    const buffer arguments = database_argument(self, owner, database);
+    const buffer arguments = catalog_database_argument(self, owner, database);
     const rpc_result result = call(self, owner, "get_all_tables", &arguments, names, error);
     return require_list(allow_vanished(self, owner, database, result, names), names, error);
 }
@@ -142,7 +142,7 @@ rpc_result catalog_tables(catalog *self, const void *owner, const char *database
     thrift_put_text(&arguments, 4, self->is_named ? self->name : NULL);
     rpc_result result = request(self, owner, "get_table_objects_by_name_req", &arguments, tables, error);
     if (result == RPC_UNKNOWN_METHOD) { /* before Hive 2.3 */
-        arguments = database_argument(self, owner, database);
+        arguments = catalog_database_argument(self, owner, database);
         thrift_put_texts(&arguments, 2, names, count);
         result = call(self, owner, "get_table_objects_by_name", &arguments, tables, error);
     }

@@ -20,6 +20,9 @@ enum {
 /* Fails through host->fail(). The catalog belongs to `owner`. */
 hcs_status catalog_open(const void *owner, const hcs_host *host, const hcs_setup *setup, catalog **opened);
 
+/* The arguments of a call whose first is a database's name, for the caller to add to. */
+buffer catalog_database_argument(const catalog *self, const void *owner, const char *database);
+
 /* Each gives a list that belongs to `owner`. A database that does not exist has no tables. */
 rpc_result catalog_databases(catalog *self, const void *owner, const thrift **names, errbuf *error);
 rpc_result catalog_table_names(catalog *self, const void *owner, const char *database, const thrift **names,

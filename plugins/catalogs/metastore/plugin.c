@@ -5,6 +5,7 @@
 #include "base/bounds.h"
 #include "base/text.h"
 #include "catalogs/metastore/catalog.h"
+#include "catalogs/metastore/fields.h"
 #include "common/files/folder.h"
 
 typedef struct scanner {
@@ -125,10 +126,23 @@ static rpc_result read_parts(scanner *self, const void *scratch, uint32_t parts,
     return result;
 }
 
+static hcs_status emit_fields(scanner *self, const void *scratch, const hcs_name *name)
+{
+    hcs_record record;
+    errbuf error;
+    if (!fields_fetch(self->catalog, scratch, name, &record, &error))
+        return outage(self, &error);
+    emit(self, name, record);
+    return HCS_OK;
+}
+
 static hcs_status emit_parts(scanner *self, const void *scratch, uint32_t parts, const table_parts *table)
 {
     if (parts & HCS_PART_DEFINITION)
         emit_value(self, &table->name, HCS_FORMAT_TABLE, table->definition);
+    const hcs_status status = parts & HCS_PART_FIELDS ? emit_fields(self, scratch, &table->name) : HCS_OK;
+    if (status != HCS_OK)
+        return status;
     for (uint32_t kind = 0; kind < CONSTRAINT_KINDS; kind++)
         if (table->constraints[kind])
             emit_value(self, &table->name, HCS_FORMAT_PRIMARY_KEYS + kind, table->constraints[kind]);
@@ -263,7 +277,8 @@ static hcs_status open_scanner(const hcs_host *host, const hcs_setup *setup, voi
 
 const hcs_plugin *hcs_plugin_entry(void)
 {
-    static const hcs_source source = {.size = sizeof(source), .list = list, .fetch = fetch};
+    static const hcs_source source = {
+        .size = sizeof(source), .flags = HCS_SOURCE_HAS_FIELDS, .list = list, .fetch = fetch};
     static const hcs_plugin plugin = {
         .size = sizeof(plugin),
         .revision = HCS_REVISION,

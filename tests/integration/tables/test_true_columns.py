@@ -26,6 +26,10 @@ def test_in_postgres(hcatsync, postgres, case):
     hcatsync.configure({"type": "postgres", "dsn": postgres.dsn})
     hcatsync.once(DATA / "tables" / f"{case}.jsonl", status=expected["exit"])
     assert columns_in(postgres) == expected["tables"]
+    rows = postgres.query(
+        "SELECT hive_database || '.' || hive_table, state FROM hcatsync.objects WHERE hive_table <> ''"
+    )
+    assert dict(rows) == dict.fromkeys(expected["tables"], "synced") | expected.get("state", {})
     assert postgres.query("SELECT * FROM pg_description WHERE description = 'from deserializer'") == []
 
 

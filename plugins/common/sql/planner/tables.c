@@ -146,12 +146,23 @@ static void create(sql_planner *planner, sql_plan *plan, const sql_object *actua
     finish(planner, plan, actual, table);
 }
 
+/* A serde that gives no answer today has dropped no column, so a table with rows waits as it is for one. */
+static bool awaits_columns(sql_planner *planner, sql_plan *plan, const sql_difference *difference)
+{
+    const hcs_table *source = plan->change->table;
+    bool has_rows = false;
+    return source->incomplete && source->flags & HCS_TABLE_SERDE_COLUMNS && difference->dropped &&
+           (!sql_find_values(planner, sql_plan_trial(plan), difference->actual, NULL, &has_rows) || has_rows);
+}
+
 static void update(sql_planner *planner, sql_plan *plan, const sql_object *actual, const sql_object *desired,
                    uint32_t exists)
 {
     const sql_difference difference = sql_differ(planner, actual, desired);
-    if (planner->compare) {
+    const bool waits = awaits_columns(planner, plan, &difference);
+    if (planner->compare && !waits)
         sql_note_differences(planner, plan, &difference);
+    if (planner->compare || waits) {
         finish(planner, plan, actual, sql_object_draft(plan, actual));
         return;
     }

@@ -40,7 +40,7 @@ static const char *type_of(const void *owner, const sql_settings *settings, cons
     const bool is_nested = type->id >= HCS_TYPE_VARIANT && type->id <= HCS_TYPE_UNION;
     const bool is_interval =
         type->id == HCS_TYPE_INTERVAL_YEAR_MONTH || type->id == HCS_TYPE_INTERVAL_DAY_TIME;
-    if ((is_nested || is_interval) && uses_hdfs_fdw(settings))
+    if ((is_nested || is_interval || type->id == HCS_TYPE_TIME) && uses_hdfs_fdw(settings))
         return "text";
     const hcs_type *element = type->id == HCS_TYPE_ARRAY ? type->members[0] : NULL;
     if (element && sql_type_is_known(element) && names[element->id])
