@@ -67,7 +67,10 @@ static hcs_change mark_for(const hcs_change *change, const hcs_name *name, uint3
         made.flags = HCS_CHANGE_GONE;
     } else {
         made.table = change->table;
-        made.known = change->known;
+    }
+    /* The grants are for the former name too, which holds the table until its rename is applied. */
+    if (change->kind == HCS_CHANGE_TABLE) {
+        made.known = is_former ? change->known & GRANT_PARTS : change->known;
         made.grants = change->grants;
         made.grant_count = change->grant_count;
     }

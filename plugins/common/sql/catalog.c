@@ -151,6 +151,12 @@ sql_grant *sql_find_grant(const sql_object *object, const sql_grant *like)
     return NULL;
 }
 
+sql_grant *sql_find_revoked(const sql_object *object, const sql_grant *like)
+{
+    return sql_find_grant(&(sql_object){.grants = object->revoked, .grant_count = object->revoked_count},
+                          like);
+}
+
 const char *sql_kind_text(sql_kind kind)
 {
     static const char *const words[] = {"nothing", "schema", "table", "foreign table", "other object"};

@@ -33,8 +33,10 @@ typedef struct sql_option {
     const char *value; /* NULL if the target cannot tell, which agrees with any desired one */
 } sql_option;
 
+/* Why we gave a grant, beside HCS_PART_HIVE_GRANTS and HCS_PART_FILE_GRANTS. */
 enum {
-    SQL_ORIGIN_READERS = 1U << 8 /* beside HCS_PART_HIVE_GRANTS and HCS_PART_FILE_GRANTS */
+    SQL_ORIGIN_READERS = 1U << 8,
+    SQL_ORIGIN_TABLES = 1U << 9, /* USAGE on a schema, for the sake of a table in it */
 };
 
 /* One privilege. Those that an owner has by owning are left out. */
@@ -44,7 +46,13 @@ typedef struct sql_grant {
     const char *privilege; /* a keyword in upper case: "SELECT", "USAGE" */
     const char *column;    /* NULL for the whole object */
     bool grantable;
-    uint32_t origin; /* why we gave it, or 0 if we did not. Drivers leave it; the metadata tells */
+
+    /* Drivers leave the rest; the metadata tells. */
+    uint32_t origin;       /* why we gave it, or 0 if we did not */
+    uint32_t configured;   /* those origins that are from `import_grants`, and not from one `sync` */
+    const char *hive_name; /* optional: the name in Hive that led to the grantee */
+    bool watched;          /* we would have given it, had it not been there, so a revoke must be noticed */
+    bool predates_usage; /* recorded by version 0.1.0, which kept no record of the USAGE that went with it */
 } sql_grant;
 
 /* A column that is NOT NULL has one of these too, also if it is part of the primary key. */
@@ -116,6 +124,9 @@ typedef struct sql_object {
     /* Drivers leave these two; the metadata tells. */
     bool drop_pending;          /* Hive has dropped it, and it is still here */
     const char *accepted_order; /* the digest of Hive's column order, if we settled for another */
+
+    const char *given_to; /* optional: the role that the option `owner` chose. The metadata tells */
+    bool is_personal;     /* of a schema, even an absent one: the role of this name looks into it first */
 
     const char *owner;   /* optional */
     const char *comment; /* NULL for none, never empty */
@@ -195,6 +206,8 @@ sql_dependent *sql_add_dependent(sql_dependents *found, sql_dependent dependent)
 void sql_add_references(const sql_object *child, sql_name parent, const char *column, sql_dependents *found);
 /* The grant of the same privilege on the same thing to the same grantee, or NULL. */
 sql_grant *sql_find_grant(const sql_object *object, const sql_grant *like);
+/* Likewise, among those that were revoked by hand. */
+sql_grant *sql_find_revoked(const sql_object *object, const sql_grant *like);
 
 /* The words that the registry has for them. */
 const char *sql_kind_text(sql_kind kind);

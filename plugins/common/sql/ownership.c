@@ -55,19 +55,20 @@ const char *sql_signature(const void *owner, const sql_constraint *constraint)
                       sql_identifiers(owner, constraint->columns, constraint->column_count));
 }
 
-/* But for its marks, the metadata of a tombstone speaks only for an absent object. Any other speaks only for
- * the object that it was written for. */
+/* But for its marks and revokes, the metadata of a tombstone speaks only for an absent object. Any other
+ * speaks only for the object that it was written for. */
 void sql_read_metadata(sql_object *object)
 {
     const bool is_tombstone = object->record.state == SQL_STATE_GONE;
-    if (object->kind == SQL_ABSENT && !is_tombstone)
-        return;
     /* If it cannot be read, every part counts as the user's, which is safe. */
     const char *text = object->replaced && !is_tombstone ? NULL : object->record.metadata;
     const json *metadata = text ? json_parse(object, text, strlen(text), &(errbuf){0}) : NULL;
-    object->marks = sql_read_marks(metadata);
-    if (is_tombstone && object->kind != SQL_ABSENT)
+    if (is_tombstone || object->kind != SQL_ABSENT)
+        object->marks = sql_read_marks(metadata);
+    if (is_tombstone != (object->kind == SQL_ABSENT)) {
+        sql_read_lasting_access(object, metadata);
         return;
+    }
     object->accepted_order = json_text(json_get(metadata, "order"));
     object->drop_pending =
         object->record.state == SQL_STATE_KEPT || json_is(json_get(metadata, "outlived"), JSON_TRUE);
@@ -154,7 +155,7 @@ void sql_conclude_missing(const sql_settings *settings, sql_plan *plan, const sq
 void sql_leave_tombstone(const sql_settings *settings, sql_plan *plan, const sql_object *object)
 {
     sql_object *gone = sql_object_new(plan, object->name, object->hive);
-    if (sql_is_table(object) || sql_is_ours(settings, object))
+    if (sql_is_table(object) || sql_is_ours(settings, object) || object->kind == SQL_ABSENT)
         gone->record.metadata = write_metadata(sql_access_to_remember(gone, settings, object));
     if (gone->record.metadata) {
         sql_claim(settings, gone, NULL);

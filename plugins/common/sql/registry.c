@@ -388,7 +388,10 @@ hcs_status sql_registry_refresh(sql_target *self, sql_object *const *tables, uin
 
 /* ---- Tombstones ---- */
 
-#define EXPIRED "FROM {names} WHERE {ours} AND state = 'gone' AND standing IS NULL AND gone_at < {ago 90}"
+/* The row of a schema that is there, and is not ours, records its grants for good. */
+#define EXPIRED                                                                                              \
+    "FROM {names} WHERE {ours} AND state = 'gone' AND kind <> 'schema' AND standing IS NULL AND gone_at < "  \
+    "{ago 90}"
 
 static void note_row(void *found, sql_row row)
 {

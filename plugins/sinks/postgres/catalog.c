@@ -73,6 +73,15 @@
     FINDS("pg_depend WHERE refclassid = '" catalog "'::regclass" \
               " AND refobjid = " oid " AND deptype <> 'i'")
 
+/* Whether a role has this name, and has "$user" on its search_path, as all do unless the role or the database
+ * says otherwise. Of those settings, the most specific counts. */
+#define IS_PERSONAL(schema) \
+    FINDS("pg_roles r WHERE rolname = " schema " AND coalesce((" \
+          " SELECT setting LIKE '%$user%' FROM pg_db_role_setting, unnest(setconfig) AS setting" \
+          " WHERE setrole IN (0, r.oid) AND setting ILIKE 'search_path=%'" \
+          " AND setdatabase IN (0, (SELECT oid FROM pg_database WHERE datname = current_database()))" \
+          " ORDER BY setrole DESC, setdatabase DESC LIMIT 1), true)")
+
 /* From sql_names_json(). */
 #define NAMES "json_to_recordset($1) AS wanted(i int, target_schema name, target_name name)"
 
@@ -105,6 +114,7 @@ static const char find_schemas[] =
     " 'kind', CASE WHEN n.oid IS NOT NULL THEN 'schema' END, 'owner', pg_get_userbyid(n.nspowner),"
     " 'grants', "
     GRANTS_JSON("(SELECT *, NULL AS attname FROM aclexplode(n.nspacl) WHERE grantee <> n.nspowner)") ","
+    " 'is_personal', " IS_PERSONAL("target_schema") ","
     " 'default_grants', " GRANTS_JSON(DEFAULT_GRANTS("n.oid")) ","
     " 'depended_on', "
     FINDS("pg_depend WHERE refclassid = 'pg_namespace'::regclass AND refobjid = n.oid AND deptype = 'n'")
@@ -212,6 +222,7 @@ static void read_object(sql_object *object, const json *found)
     object->server = json_text(json_get(found, "server"));
     object->depended_on = json_is(json_get(found, "depended_on"), JSON_TRUE);
     object->fenced = json_is(json_get(found, "fenced"), JSON_TRUE);
+    object->is_personal = json_is(json_get(found, "is_personal"), JSON_TRUE);
     read_columns(object, found);
     JSON_FOREACH(option, options)
         mem_push(object, object->options, object->option_count, read_option(object, option->text));
@@ -420,5 +431,19 @@ hcs_status pg_find_role(void *self, sql_role *role, const char *name, uint32_t k
 {
     (void)kind;
     pg_ask(self, (sql_query){find_role, SQL_VALUES(name), read_role, role});
+    return pg_run(self);
+}
+
+/* clang-format off */
+static const char find_holdings[] =
+    "SELECT EXISTS (SELECT FROM pg_class c,"
+    "  coalesce((SELECT oid FROM pg_roles WHERE rolname = $2), 0) AS holder"
+    " WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)"
+    " AND (relowner = holder OR " FINDS(GRANTS " AS grants WHERE grantee = holder") "))";
+/* clang-format on */
+
+hcs_status pg_find_holdings(void *self, const sql_object *schema, const char *grantee, bool *found)
+{
+    pg_ask(self, (sql_query){find_holdings, SQL_VALUES(schema->name.schema, grantee), pg_read_flag, found});
     return pg_run(self);
 }

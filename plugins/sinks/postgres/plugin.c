@@ -176,6 +176,7 @@ static const sql_driver driver = {
     .find_values = pg_find_values,
     .dependents = pg_dependents,
     .find_role = pg_find_role,
+    .find_holdings = pg_find_holdings,
     .execute = pg_execute,
 };
 

@@ -119,6 +119,9 @@ def test_run_takes_the_same_and_a_reconcile_revokes(site, member):
 
     site.configure(owner="HIVEOWNER", import_grants=["hive"], pipeline={"reconcile_every": "100ms"})
     site.hcatsync.start().until(lambda: grants(site, "sales.early") == {}, "the revoke")
+    assert "etl lacks UPDATE" in site.diff(status=3).details("sales.late")
+    assert site.owner_of("sales.late") == member
+    site.diff("--fix")
     site.diff()
 
 

@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "base/text.h"
+#include "common/sql/grants.h"
 #include "common/sql/ownership.h"
 #include "common/sql/planner/planner.h"
 #include "common/sql/render.h"
@@ -25,10 +26,12 @@ typedef struct sql_planner {
     bool exists_is_configured;
     bool compare;
     bool verbose;
+    bool repairs; /* HCS_POLICY_REPAIR */
 
-    map *schemas;  /* sql_object by Hive's name for it */
-    map *roles;    /* sql_role by kind and name */
-    map *verdicts; /* sql_verdict, of those changes of which there is something to say */
+    map *schemas;        /* sql_object by Hive's name for it */
+    map *roles;          /* sql_role by kind and name */
+    map *verdicts;       /* sql_verdict, of those changes of which there is something to say */
+    map *usage_in_doubt; /* Hive's names of the schemas in which somebody may have lost their last table */
     sql_plan **queue;
     uint32_t queued;
     bool references_moved; /* so a foreign key that was inspected earlier may be out of date */
@@ -115,32 +118,68 @@ void sql_note_differences(sql_planner *planner, sql_plan *plan, const sql_differ
 sql_object *sql_need_schema(sql_planner *planner, const char *database);
 /* The schema of a table, or NULL in a target that has none. */
 const sql_object *sql_schema_of(const sql_planner *planner, const sql_object *table);
-/* Creates the schema of `table` now, if it is missing. If that fails, `plan` is refused. */
+/* For a table that gets a new name: creates its schema now, if that is missing. If that fails, or the schema
+ * is a role's own, `plan` is refused. */
 bool sql_ensure_schema(sql_planner *planner, sql_plan *plan, const sql_object *table);
-/* Lets a grantee of `table` into its schema; if that fails, `plan` gets a warning. */
-void sql_admit(sql_planner *planner, sql_plan *plan, const sql_object *table, const sql_grant *grant);
+
+/* Why a schema that `is_personal` may not be used, and the remedy. */
+const char *sql_why_personal(const void *owner, const sql_object *schema);
 
 void sql_apply_database(sql_planner *planner, const hcs_change *change, const sql_object *schema);
 
-/* ---- access.c ---- */
+/* ---- privileges.c: each of these adds steps for `object`, and changes it to match ---- */
 
-/* Each of these adds steps for `table`, and changes it to match. */
+void sql_give(sql_plan *plan, sql_object *object, sql_grant grant);
+/* `grant` is one of the object's. Those after it move up. */
+void sql_take(sql_plan *plan, sql_object *object, const sql_grant *grant);
+void sql_set_owner(const sql_planner *planner, sql_plan *plan, sql_object *table, const char *owner);
+/* Makes our role the table's owner again, or warns that it cannot. */
+void sql_repossess(sql_planner *planner, sql_plan *plan, sql_object *table);
+/* Whether a wanted grant that `object` lacks may be given. `what` is its privilege, in the words of `diff`.
+ */
+bool sql_may_give(const sql_planner *planner, sql_plan *plan, const sql_object *object,
+                  const sql_grant *grant, const char *what);
+/* For the user. */
+const char *sql_grantee(const sql_grant *grant);
+
+/* ---- usage.c ---- */
+
+/* Lets a grantee of `table` into its schema; if that fails, `plan` gets a warning. */
+void sql_admit(sql_planner *planner, sql_plan *plan, const sql_object *table, const sql_grant *grant);
+/* Records what became of the USAGE that went with each grant that `predates_usage`. */
+void sql_recall_usage(sql_planner *planner, const sql_plan *plan, sql_object *table);
+/* Has sql_revoke_idle_usage() look at the schema of the change's name. */
+void sql_doubt_usage(sql_planner *planner, const hcs_change *change);
+/* At the end of an apply(): takes back the USAGE that we gave to those who have no table left there. */
+void sql_revoke_idle_usage(sql_planner *planner);
+
+/* ---- inheritance.c: each of these adds steps for `table`, and changes it to match ---- */
 
 /* Gives a table that was just created the owner and exactly the grants of the one that it replaces. */
 void sql_restore_access(sql_planner *planner, sql_plan *plan, sql_object *table, const sql_object *replaced);
-/* Adds the grants of `donor`, as far as their roles and columns exist. */
+/* Adds the grants of `donor`, as far as their roles and columns exist. What was revoked by hand from either
+ * stays revoked. */
 void sql_inherit_grants(sql_planner *planner, sql_plan *plan, sql_object *table, const sql_object *donor);
-/* Adds what the registry remembers for the free name `actual`, if the same Hive owner is back. */
+/* Adds what the registry remembers for the free name `actual`; its grants only if the same Hive owner is
+ * back. */
 void sql_restore_remembered(sql_planner *planner, sql_plan *plan, sql_object *table,
                             const sql_object *actual);
 
-/* Blocks the plan if its Hive owner would gain rows that another's dropped table has left in `actual`, as
- * their owner or through grants: Hive's, or those of `donor`, which is optional. */
-bool sql_require_rightful(sql_planner *planner, sql_plan *plan, const sql_object *actual,
-                          const sql_object *donor);
+/* Whether Hive has dropped the table. */
+bool sql_is_dropped(const sql_object *table);
+/* Whether it has, and the change's table, which takes the name, has another owner there. */
+bool sql_is_usurped(const hcs_change *change, const sql_object *table);
+/* Takes from such a table the owner and the grants that would have gone with it. */
+void sql_disinherit(sql_planner *planner, sql_plan *plan, sql_object *table);
+/* Does that now, if `actual` is such a table, or blocks the plan if its rows or views are in the way. Returns
+ * it as it is then, or NULL. */
+const sql_object *sql_vacate(sql_planner *planner, sql_plan *plan, const sql_object *actual);
 
-/* As the settings and the change say. */
+/* ---- access.c: likewise, as the settings and the change say ---- */
+
 void sql_plan_owner(sql_planner *planner, sql_plan *plan, sql_object *table);
+/* For a mark it sees to the owner too, and gives nothing new unless the mark includes a table that Hive has.
+ */
 void sql_plan_grants(sql_planner *planner, sql_plan *plan, sql_object *table);
 
 /* ---- build.c ---- */
@@ -222,6 +261,9 @@ void sql_review_marks(sql_planner *planner, const hcs_change *const *changes, sq
 void sql_plan_table(sql_planner *planner, sql_plan *plan, const sql_object *actual, const sql_object *former);
 /* Drops a table that we may touch, whatever `on_drop` says. */
 void sql_plan_removal(sql_planner *planner, sql_plan *plan, const sql_object *actual);
+/* After a refused removal: records that Hive has dropped the table, for sql_vacate() if the name comes back.
+ */
+void sql_note_drop_pending(sql_planner *planner, const sql_plan *refused, const sql_object *actual);
 void sql_plan_drop(sql_planner *planner, sql_plan *plan, const sql_object *actual);
 
 /* ---- rename.c ---- */

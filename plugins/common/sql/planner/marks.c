@@ -64,11 +64,12 @@ static bool hides_columns_before_keys(const hcs_table *source)
            (source->columns[source->column_count - 1]->flags & HCS_COLUMN_PARTITION);
 }
 
-/* Returns whether the table has the source's columns, each in its place. */
+/* Returns whether the table has the source's columns, each in its place, and is not left from another's. */
 static bool check_alignment(sql_planner *planner, const hcs_change *change, sql_object *table)
 {
     const sql_object *desired = sql_desired_table(planner, sql_plan_new(planner, change), table);
-    const bool is_aligned = desired && sql_is_aligned(planner, table, desired);
+    const bool is_aligned =
+        desired && sql_is_aligned(planner, table, desired) && !sql_is_usurped(change, table);
     table->marks.misaligned =
         table->kind == SQL_FOREIGN_TABLE && (!is_aligned || hides_columns_before_keys(change->table));
     return is_aligned;
@@ -236,9 +237,12 @@ void sql_take_mark(sql_planner *planner, const hcs_change *mark, sql_object *obj
     }
 }
 
+/* A revoke does not wait for the parked change that tells of it. */
 static bool concerns_readers(const hcs_change *mark)
 {
-    return mark->name->table && (mark->mark == HCS_MARK_EXCLUDED || mark->mark == HCS_MARK_INCLUDED);
+    const bool is_behind = mark->mark == HCS_MARK_BEHIND && !(mark->flags & HCS_CHANGE_OF_CONSTRAINTS);
+    return mark->name->table &&
+           (is_behind || mark->mark == HCS_MARK_EXCLUDED || mark->mark == HCS_MARK_INCLUDED);
 }
 
 /* NULL after an outage. */

@@ -104,9 +104,11 @@ hcs_status sql_apply(sql_target *target, const hcs_change *const *changes, uint3
         .exists_is_configured = policy->exists == HCS_EXISTS_AS_CONFIGURED,
         .compare = policy->flags & HCS_POLICY_COMPARE,
         .verbose = policy->flags & HCS_POLICY_VERBOSE,
+        .repairs = policy->flags & HCS_POLICY_REPAIR,
         .schemas = map_new(planner),
         .roles = map_new(planner),
         .verdicts = map_new(planner),
+        .usage_in_doubt = map_new(planner),
     };
     if (changes[0]->kind == HCS_CHANGE_MARK)
         sql_apply_marks(planner, changes, count, sql_take_mark);
@@ -114,5 +116,6 @@ hcs_status sql_apply(sql_target *target, const hcs_change *const *changes, uint3
         apply_refreshes(planner, changes, count);
     else
         apply_changes(planner, changes, count);
+    sql_revoke_idle_usage(planner);
     return planner->outage;
 }

@@ -12,8 +12,6 @@ static void note_rename(sql_plan *plan, const sql_object *former)
 static bool hand_over_grants(sql_planner *planner, sql_plan *plan, const sql_object *former,
                              const sql_object *actual)
 {
-    if (!sql_require_rightful(planner, plan, actual, former))
-        return false;
     sql_object *table = sql_object_draft(plan, actual);
     table->record.refreshed_at = former->record.refreshed_at;
     sql_inherit_grants(planner, plan, table, former);
@@ -55,7 +53,8 @@ static void rename_by_name(sql_planner *planner, const hcs_change *change, const
     sql_plan *removal = sql_plan_new(planner, change);
     if (former->kind != SQL_ABSENT)
         sql_plan_removal(planner, removal, former);
-    sql_run(planner, removal);
+    if (!sql_run(planner, removal))
+        sql_note_drop_pending(planner, removal, former);
     /* The grants have arrived, so each name can be parked by itself, where it holds back no later change. */
     sql_settle(planner, definition, HCS_UNDONE_DEFINITION);
     sql_settle(planner, removal, HCS_UNDONE_FORMER);
@@ -156,6 +155,7 @@ static bool move(sql_planner *planner, sql_plan *plan, const sql_object *former,
         sql_restore_remembered(planner, plan, table, actual);
     else
         sql_inherit_grants(planner, plan, table, actual);
+    sql_plan_grants(planner, plan, table);
     sql_restore_views(plan, table, &views);
     note_rename(plan, former);
     sql_note_substitutes(planner, plan, actual, &(sql_object){.name = table->name, .hive = table->hive});
@@ -212,7 +212,7 @@ static void rename_really(sql_planner *planner, const hcs_change *change, const 
 /* A reconcile, or a target that reads Hive itself, may have dropped the former name ahead of the event. */
 static bool was_dropped_early(const sql_planner *planner, const hcs_change *change, const sql_object *former)
 {
-    return former->kind == SQL_ABSENT && former->grant_count > 0 &&
+    return former->kind == SQL_ABSENT && former->grant_count + former->revoked_count > 0 &&
            sql_has_our_record(planner->settings, former) &&
            text_equal(former->record.hive_owner, change->table->owner);
 }
@@ -234,10 +234,12 @@ void sql_apply_rename(sql_planner *planner, const hcs_change *change, const sql_
     } else if (unmanaged) {
         sql_plan_refuse(plan, HCS_REFUSED, "%s", unmanaged);
         sql_submit(planner, plan);
-    } else if (former->kind == SQL_TABLE) {
-        rename_really(planner, change, former, actual);
     } else {
-        rename_by_name(planner, change, former, actual);
+        const sql_object *vacated = sql_vacate(planner, plan, actual);
+        if (vacated)
+            (former->kind == SQL_TABLE ? rename_really : rename_by_name)(planner, change, former, vacated);
+        else
+            sql_submit(planner, plan);
     }
 }
 

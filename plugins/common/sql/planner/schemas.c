@@ -1,4 +1,4 @@
-/* Creates and drops the schemas of Hive's databases, and lets grantees into them. */
+/* Creates and drops the schemas of Hive's databases. */
 #include "common/sql/planner/internal.h"
 
 sql_object *sql_need_schema(sql_planner *planner, const char *database)
@@ -13,6 +13,20 @@ sql_object *sql_need_schema(sql_planner *planner, const char *database)
 const sql_object *sql_schema_of(const sql_planner *planner, const sql_object *table)
 {
     return map_get(planner->schemas, table->hive.database);
+}
+
+const char *sql_why_personal(const void *owner, const sql_object *schema)
+{
+    return mem_format(owner,
+                      "the role %s looks for its own tables in the schema of that name, where Hive's would "
+                      "take their place; set `schema_prefix`, or give that role a search_path without "
+                      "\"$user\"",
+                      schema->name.schema);
+}
+
+static bool require_impersonal(sql_plan *plan, const sql_object *schema)
+{
+    return !schema->is_personal || sql_plan_refuse(plan, HCS_BLOCKED, "%s", sql_why_personal(plan, schema));
 }
 
 /* Returns the schema as it is afterwards. */
@@ -38,6 +52,8 @@ static sql_object *plan_schema(sql_planner *planner, sql_plan *plan, const sql_o
 bool sql_ensure_schema(sql_planner *planner, sql_plan *plan, const sql_object *table)
 {
     const sql_object *schema = sql_schema_of(planner, table);
+    if (schema && !require_impersonal(plan, schema))
+        return false;
     if (!schema || schema->kind != SQL_ABSENT)
         return true;
     sql_plan *creation = sql_plan_new(planner, plan->change);
@@ -47,31 +63,6 @@ bool sql_ensure_schema(sql_planner *planner, sql_plan *plan, const sql_object *t
                                                    schema->name.schema, creation->reason);
     map_put(planner->schemas, table->hive.database, after);
     return true;
-}
-
-void sql_admit(sql_planner *planner, sql_plan *plan, const sql_object *table, const sql_grant *grant)
-{
-    const sql_object *schema = sql_schema_of(planner, table);
-    const sql_grant usage = {
-        .grantee = grant->grantee, .grantee_kind = grant->grantee_kind, .privilege = "USAGE"};
-    const sql_grant for_all = {.grantee = "", .grantee_kind = HCS_GRANTEE_PUBLIC, .privilege = "USAGE"};
-    if (!schema || !sql_can(planner, SQL_NEEDS_SCHEMA_GRANTS) || text_equal(schema->owner, usage.grantee) ||
-        sql_find_grant(schema, &usage) || sql_find_grant(schema, &for_all))
-        return;
-
-    sql_plan *admission = sql_plan_new(planner, plan->change);
-    sql_object *after = sql_object_draft(admission, schema);
-    mem_push(after, after->grants, after->grant_count, usage);
-    SQL_ADD_STEP(admission, SQL_GRANT, .object = after, .grant = sql_find_grant(after, &usage));
-    sql_plan_result(admission, after);
-    map_put(planner->schemas, table->hive.database, after);
-
-    const char *grantee = *usage.grantee ? usage.grantee : "PUBLIC";
-    sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, NULL, "%s lacks USAGE on the schema", grantee);
-    if (sql_run(planner, admission))
-        sql_plan_did(plan, "granted USAGE on the schema to %s", grantee);
-    else if (!planner->outage)
-        sql_plan_warn(plan, "cannot grant USAGE on the schema to %s: %s", grantee, admission->reason);
 }
 
 static void plan_drop(const sql_planner *planner, sql_plan *plan, const sql_object *schema)
@@ -99,9 +90,14 @@ static void plan_drop(const sql_planner *planner, sql_plan *plan, const sql_obje
 void sql_apply_database(sql_planner *planner, const hcs_change *change, const sql_object *schema)
 {
     sql_plan *plan = sql_plan_new(planner, change);
-    if (change->kind == HCS_CHANGE_DATABASE)
-        plan_schema(planner, plan, schema);
-    else
+    if (change->kind != HCS_CHANGE_DATABASE)
         plan_drop(planner, plan, schema);
+    else if (planner->compare && schema->is_personal)
+        sql_plan_note(plan, schema->kind == SQL_ABSENT ? HCS_OUTCOME_MISSING : HCS_OUTCOME_DIFFERENT, NULL,
+                      "%s", sql_why_personal(plan, schema));
+    else if (require_impersonal(plan, schema))
+        plan_schema(planner, plan, schema);
+    if (sql_has_access_to_keep(schema))
+        sql_doubt_usage(planner, change);
     sql_submit(planner, plan);
 }

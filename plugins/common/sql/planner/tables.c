@@ -235,7 +235,8 @@ void sql_plan_table(sql_planner *planner, sql_plan *plan, const sql_object *actu
     plan->exists = exists;
     const bool is_there = actual->kind != SQL_ABSENT;
     const char *unmanaged = is_there ? sql_why_unmanaged(plan, planner->settings, actual) : NULL;
-    if (is_there && !unmanaged && !sql_require_rightful(planner, plan, actual, NULL))
+    actual = unmanaged ? actual : sql_vacate(planner, plan, actual);
+    if (!actual)
         return;
     if (is_there && exists == HCS_EXISTS_SKIP) {
         skip(planner, plan, actual);
@@ -283,10 +284,9 @@ void sql_plan_removal(sql_planner *planner, sql_plan *plan, const sql_object *ac
     sql_leave_tombstone(planner->settings, plan, actual);
 }
 
-/* Records that the rows are those of a dropped table, for sql_require_rightful() if the name comes back. */
-static void note_drop_pending(sql_planner *planner, const sql_plan *refused, const sql_object *actual)
+void sql_note_drop_pending(sql_planner *planner, const sql_plan *refused, const sql_object *actual)
 {
-    if (actual->kind != SQL_TABLE || actual->drop_pending || !sql_is_ours(planner->settings, actual))
+    if (actual->drop_pending || !sql_is_ours(planner->settings, actual))
         return;
     sql_plan *plan = sql_plan_new(planner, refused->change);
     sql_object *table = sql_object_draft(plan, actual);
@@ -308,7 +308,9 @@ void sql_plan_drop(sql_planner *planner, sql_plan *plan, const sql_object *actua
     if (actual->kind == SQL_ABSENT || unmanaged) {
         /* Someone else has dropped our table already. */
         if (sql_has_our_record(settings, actual) && actual->record.state != SQL_STATE_GONE)
-            sql_leave_tombstone(settings, plan, &(sql_object){.name = actual->name, .hive = actual->hive});
+            sql_leave_tombstone(settings, plan,
+                                unmanaged ? &(sql_object){.name = actual->name, .hive = actual->hive}
+                                          : actual);
         if (unmanaged)
             sql_plan_note(plan, HCS_OUTCOME_SKIP_WARN, NULL, "not dropped: %s", unmanaged);
     } else if (settings->keep_dropped && !is_pruned(planner, actual)) {
@@ -321,6 +323,6 @@ void sql_plan_drop(sql_planner *planner, sql_plan *plan, const sql_object *actua
         sql_plan_did(plan, "dropped");
         sql_plan_removal(planner, plan, actual);
         if (plan->status != HCS_OK)
-            note_drop_pending(planner, plan, actual);
+            sql_note_drop_pending(planner, plan, actual);
     }
 }

@@ -130,9 +130,8 @@ def test_a_metastore_that_big_sql_cannot_reach_is_an_outage(bigsql):
 )
 def test_modify_falls_back_to_replace_and_keeps_grants_owner_and_views(bigsql, columns, calls):
     target = bigsql.target
-    bigsql.configure(owner="HIVEOWNER")
     bigsql.start_with({"s.t": ["a int", "b varchar(9)", "c array<int>"]})
-    bigsql.configure()
+    target.query("TRANSFER OWNERSHIP OF TABLE S.T TO USER ETL PRESERVE PRIVILEGES")
     target.query("GRANT INSERT ON TABLE S.T TO GROUP STAFF WITH GRANT OPTION")
     target.create_view("mine.report", "s.t", "a")
     bigsql.exists_actions()

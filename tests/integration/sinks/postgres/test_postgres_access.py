@@ -1,35 +1,13 @@
 """Readers, owners and imported grants."""
 
 import pytest
+from support.access import grants, may, owner, table
 from support.mirror import warnings
 from support.targets import only
 
 pytestmark = only(["plain", "foreign"])
 
 COLUMNS = ["a int"]
-
-
-def grants(postgres, name="s.t"):
-    found = postgres.query(
-        """SELECT CASE WHEN grantee = 0 THEN 'PUBLIC' ELSE grantee::regrole::text END || ' ' || privilege_type
-           FROM pg_class, aclexplode(relacl) WHERE oid = %s::regclass AND grantee <> relowner""",
-        name,
-    )
-    return {grant for (grant,) in found}
-
-
-def owner(postgres, name):
-    return postgres.query("SELECT relowner::regrole::text FROM pg_class WHERE oid = %s::regclass", name)[0][0]
-
-
-def table(**parts):
-    return [
-        {"change": "table", "database": "s", "table": "t", "columns": [{"name": "a", "type": "int"}]} | parts
-    ]
-
-
-def may(name, *privileges, kind="user"):
-    return {"kind": kind, "name": name} | dict.fromkeys(privileges, True)
 
 
 def test_readers_go_by_the_name_and_the_settings(hive, postgres):

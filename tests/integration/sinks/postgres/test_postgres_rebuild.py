@@ -204,23 +204,20 @@ def rename_onto_dropped_rows(hive, target, granted, owner):
 
 
 @pytest.mark.parametrize("on_drop", ["drop", "keep"])
-def test_the_rows_of_a_dropped_table_do_not_gain_the_grants_of_another_owners(hive, target, on_drop):
+@pytest.mark.parametrize("granted", [["s.new"], ["s.pay"]])
+def test_the_rows_of_a_dropped_table_do_not_pass_to_another_owners(hive, target, on_drop, granted):
     hive.configure(on_drop=on_drop)
-    rename_onto_dropped_rows(hive, target, ["s.new"], "bob")
+    rename_onto_dropped_rows(hive, target, granted, "bob")
     assert "another owner" in hive.parked()["s.pay"]
-    assert not target.is_granted("s.pay")
+    assert target.is_granted("s.pay") == ("s.pay" in granted)
     target.delete_rows("s.pay")
     hive.sync()
-    assert target.is_granted("s.pay")
+    assert target.is_granted("s.pay") == ("s.new" in granted)
 
 
-@pytest.mark.parametrize(
-    ("granted", "owner"), [(["s.new"], "alice"), (["s.new", "s.pay"], "bob"), ([], "bob")]
-)
-def test_a_rename_onto_dropped_rows_holds_if_its_owner_is_the_same_or_it_adds_no_grant(
-    hive, target, granted, owner
-):
-    rename_onto_dropped_rows(hive, target, granted, owner)
+@pytest.mark.parametrize("granted", [["s.new"], []])
+def test_a_rename_onto_dropped_rows_holds_if_its_owner_is_the_same(hive, target, granted):
+    rename_onto_dropped_rows(hive, target, granted, "alice")
     hive.sync()
     assert target.query("SELECT a FROM s.pay") == [(1,)]
     assert target.is_granted("s.pay") == bool(granted)
