@@ -35,6 +35,13 @@ class HiveError(Exception):
         self.kind = kind
 
 
+def _without_catalog(value: Any) -> Any:
+    """Catalogs came with Hive 3."""
+    if isinstance(value, dict):
+        return {key: item for key, item in value.items() if key != "catName"}
+    return [_without_catalog(item) for item in value] if isinstance(value, list | tuple) else value
+
+
 class HiveClient:
     user = "etl"
 
@@ -64,6 +71,8 @@ class HiveClient:
         self.close()
 
     def call(self, method: str, *arguments: Any) -> Any:
+        if self._version == 2:
+            arguments = _without_catalog(arguments)
         with self._lock:
             request = json.dumps({"method": method, "arguments": arguments})
             print(request, file=self._process.stdin, flush=True)

@@ -1,4 +1,4 @@
-"""A real Hive Metastore, 4.0.1 or 3.1.3, that writes the notification log.
+"""A real Hive Metastore, 4.0.1, 3.1.3 or 2.3.10, that writes the notification log.
 
     with Metastore(folder, version=4) as metastore, metastore.client() as hive:
         hive.create_database("sales")  # see hive_client.py
@@ -6,7 +6,7 @@
         metastore.purge_events()
         metastore.restart()
 
-Version 3 runs Hive's own DbNotificationListener. Version 4 runs a stand-in for that one class,
+Versions 2 and 3 run Hive's own DbNotificationListener. Version 4 runs a stand-in for that one class,
 java/metastore4/ThinNotificationListener.java, over Hive's own message factory and storage.
 """
 
@@ -24,13 +24,24 @@ from .process import LOOPBACK, run
 from .tls import Certificate
 
 _HIVE = "org.apache.hadoop.hive.metastore"
-_LISTENERS = {3: "org.apache.hive.hcatalog.listener.DbNotificationListener", 4: "ThinNotificationListener"}
+_LISTENER = "org.apache.hive.hcatalog.listener.DbNotificationListener"
+_LISTENERS = {2: _LISTENER, 3: _LISTENER, 4: "ThinNotificationListener"}
 _SCHEMA_TOOLS = {3: f"{_HIVE}.tools.MetastoreSchemaTool", 4: f"{_HIVE}.tools.schematool.MetastoreSchemaTool"}
 _PROTECTIONS = {"auth": "authentication", "auth-int": "integrity", "auth-conf": "privacy"}
 _DIALECTS = {  # JDBC scheme: the schema tool's name for it, and the driver
     "derby": ("derby", "org.apache.derby.jdbc.EmbeddedDriver"),
     "postgresql": ("postgres", "org.postgresql.Driver"),
     "mysql": ("mysql", "com.mysql.cj.jdbc.Driver"),
+}
+_PASSWORD_SETTINGS = {
+    "metastore.authentication": "CUSTOM",
+    "metastore.custom.authentication.class": "Passwords",
+    "metastore.execute.setugi": False,
+}
+_AUTHORIZER_SETTINGS = {
+    "metastore.server.filter.enabled": True,
+    "metastore.filter.hook": "Authorizer$Filter",
+    "metastore.pre.event.listeners": "Authorizer$Guard",
 }
 _LOGGING = """\
 appender.out.type = Console
@@ -75,9 +86,13 @@ class Metastore(java.JavaServer):
     framed         framed transport
     tls            TLS for the name `localhost`; trust `certificate.ca_file`
     kdc, qop       Kerberos SASL as `principal`, with the QOP auth, auth-int or auth-conf
+    password       version 4: SASL PLAIN, with this password for every user; client() cannot log in
+    authorizer     version 4: a filter hook and a pre-event listener, which obey authorize()
     api_auth       only `event_readers` (short user names), and client(), may read the log
     event_ttl      the cleaner removes events after so many seconds; it runs each second in version 4,
                    but each minute in version 3, so prefer purge_events()
+
+    Version 2 takes only `settings` and a `database` in PostgreSQL, where it makes its own schema.
     """
 
     name = "metastore"
@@ -94,6 +109,8 @@ class Metastore(java.JavaServer):
         tls: bool = False,
         kdc: Kdc | None = None,
         qop: str = "auth",
+        password: str | None = None,
+        authorizer: bool = False,
         api_auth: bool = False,
         event_readers: Iterable[str] = (),
         event_ttl: int | None = None,
@@ -105,7 +122,7 @@ class Metastore(java.JavaServer):
         self.uri = f"thrift://{self.host}:{self.port}"
         self.principal = kdc.principal(f"hive/{self.host}") if kdc else None
         self.certificate = Certificate(self.folder / "tls") if tls else None
-        self._has_schema = not database.create_schema
+        self._has_schema = not database.create_schema or version == 2
         self._hadoop_settings: dict[str, object] = {
             f"hadoop.proxyuser.{user}.hosts": "127.0.0.1" for user in (HiveClient.user, *event_readers)
         }
@@ -118,6 +135,11 @@ class Metastore(java.JavaServer):
         if event_ttl is not None:
             self.settings["metastore.event.db.listener.timetolive"] = f"{event_ttl}s"
             self.settings["metastore.event.db.listener.clean.interval"] = "1s"
+        if password:
+            self.settings |= _PASSWORD_SETTINGS | {"tests.password": password}
+        if authorizer:
+            self.settings |= _AUTHORIZER_SETTINGS
+            self.authorize()
         self.settings.update(settings or {})
 
     def client(self) -> HiveClient:
@@ -126,9 +148,21 @@ class Metastore(java.JavaServer):
         command = self._java("ClientMain", *login, heap="256m")
         return HiveClient(command, self.folder, self.version)
 
+    def authorize(self, **rules: Iterable[str]) -> None:
+        """Replace the authorizer's rules. Each is a list of names, as "db.table" or "db":
+
+        hidden       listings leave these tables out
+        unbatched    a call for several tables leaves them out
+        denied       a call for one of them is refused
+        unlistable   a listing of these databases is refused
+        """
+        lines = (f"{rule} {name}\n" for rule, names in rules.items() for name in names)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        java.write_whole(self.folder / "rules", "".join(lines))
+
     def purge_events(self, older_than: int = 0) -> None:
         """Run Hive's cleaner once, on events at least `older_than` seconds old: by default, all."""
-        spares_the_limit = self.version < 4  # Version 3 keeps an event of exactly that age.
+        spares_the_limit = self.version < 4  # Older ones keep an event of exactly that age.
         self.request("purge", older_than - 1 if spares_the_limit else older_than)
 
     def delete_events(self, first: int, last: int) -> None:
@@ -140,7 +174,10 @@ class Metastore(java.JavaServer):
         self.request("execute", sql)
 
     def prepare(self) -> None:
-        java.write_site_xml(self.folder / "conf/metastore-site.xml", self.settings)
+        if self.version == 2:
+            java.write_site_xml(self.folder / "conf/hive-site.xml", self._settings_for_hive_2())
+        else:
+            java.write_site_xml(self.folder / "conf/metastore-site.xml", self.settings)
         java.write_site_xml(self.folder / "conf/core-site.xml", self._hadoop_settings)
         java.write_whole(self.folder / "conf/log4j2.properties", _LOGGING)
         if self._has_schema:
@@ -161,7 +198,7 @@ class Metastore(java.JavaServer):
         return f"metastore{self.version}"
 
     def _java(self, main: str, *arguments: object, heap: str = "512m") -> list[str]:
-        libraries = sorted((java.distribution(self._project) / "lib").glob("*.jar"))
+        libraries = sorted(java.distribution(self._project).glob("lib/*.jar")) if self.version > 2 else []
         class_path = java.classpath(self._project, "metastore", "common", more_jars=libraries)
         properties = {
             "log4j.configurationFile": self.folder / "conf/log4j2.properties",
@@ -197,6 +234,16 @@ class Metastore(java.JavaServer):
             "metastore.thrift.uri.selection": "SEQUENTIAL",
             "metastore.connect.retries": 1,
             "metastore.client.connect.retry.delay": "0s",
+        }
+
+    def _settings_for_hive_2(self) -> dict[str, object]:
+        """Hive 3 took "hive." off the names."""
+        renamed = {f"hive.{k}" if k.startswith("metastore.") else k: v for k, v in self.settings.items()}
+        del renamed["hive.metastore.expression.proxy"]  # This class path has the default one.
+        return renamed | {
+            "hive.metastore.uris": self.uri,
+            "hive.metastore.schema.verification": False,
+            "datanucleus.schema.autoCreateAll": True,
         }
 
     def _security_settings(self) -> dict[str, object]:

@@ -2,7 +2,9 @@
 
 hive4       Hive 4.0.1, kept in PostgreSQL
 hive3       Hive 3.1.3, kept in MariaDB
-each_hive   each of the two in turn
+hive2       Hive 2.3.10, kept in PostgreSQL
+each_hive   Hive 3 and 4 in turn
+every_hive  all three in turn
 """
 
 import itertools
@@ -71,14 +73,18 @@ def running(folder, version, store, database, odbc):
         server.kill()
 
 
-@pytest.fixture(scope="session")
-def shared_hive4(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("hive4")
+def in_postgres(tmp_path_factory, version):
+    folder = tmp_path_factory.mktemp(f"hive{version}")
     with Postgres(folder / "store") as store:
         home = store.new_database()
         odbc = f"DRIVER=PostgreSQL Unicode;SERVER={LOOPBACK};PORT={store.port};DATABASE={home.name};UID=sync"
-        with running(folder, 4, store, Database.in_postgres(home), odbc) as hive:
+        with running(folder, version, store, Database.in_postgres(home), odbc) as hive:
             yield hive
+
+
+@pytest.fixture(scope="session")
+def shared_hive4(tmp_path_factory):
+    yield from in_postgres(tmp_path_factory, 4)
 
 
 @pytest.fixture(scope="session")
@@ -91,6 +97,11 @@ def shared_hive3(tmp_path_factory):
             yield hive
 
 
+@pytest.fixture(scope="session")
+def shared_hive2(tmp_path_factory):
+    yield from in_postgres(tmp_path_factory, 2)
+
+
 @pytest.fixture
 def hive4(shared_hive4):
     return shared_hive4.empty()
@@ -101,6 +112,16 @@ def hive3(shared_hive3):
     return shared_hive3.empty()
 
 
+@pytest.fixture
+def hive2(shared_hive2):
+    return shared_hive2.empty()
+
+
 @pytest.fixture(params=["hive3", "hive4"])
 def each_hive(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["hive2", "hive3", "hive4"])
+def every_hive(request):
     return request.getfixturevalue(request.param)

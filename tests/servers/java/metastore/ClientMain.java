@@ -10,7 +10,6 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.hive.metastore.HiveMetaStoreClient;
 import org.apache.hadoop.hive.metastore.api.MetaException;
 import org.apache.hadoop.hive.metastore.conf.MetastoreConf;
@@ -24,7 +23,6 @@ import org.apache.thrift.TException;
 public final class ClientMain {
     private static final long CONNECT_MILLIS = 300_000;
 
-    private final Configuration conf = MetastoreConf.newMetastoreConf();
     private HiveMetaStoreClient client;
 
     public static void main(String[] arguments) throws Exception {
@@ -89,7 +87,7 @@ public final class ClientMain {
         long deadline = System.currentTimeMillis() + CONNECT_MILLIS;
         while (true) {
             try {
-                client = new HiveMetaStoreClient(conf);
+                client = new HiveMetaStoreClient(MetastoreConf.newMetastoreConf());
                 return client;
             } catch (MetaException e) {
                 if (System.currentTimeMillis() > deadline) {
