@@ -17,8 +17,9 @@ const hcs_option metastore_options[] = {
      .flags = HCS_OPTION_REQUIRED,
      .help = "thrift://HOST:PORT; several, with commas, fail over"},
     {.name = "user", .help = "the name to give a server without Kerberos; by default the account's"},
+    {.name = "password", .flags = HCS_OPTION_SECRET, .help = "the user's, for a server that asks for one"},
     {.name = "framed", .type = HCS_OPTION_BOOLEAN, .fallback = "false", .help = "use the framed transport"},
-    {.name = "tls", .type = HCS_OPTION_BOOLEAN, .help = "use TLS; by default, only with ca_file"},
+    {.name = "tls", .type = HCS_OPTION_BOOLEAN, .help = "use TLS; by default, only with ca_file or password"},
     {.name = "ca_file", .type = HCS_OPTION_PATH, .help = "PEM certificates to trust instead of the system's"},
     {.name = "kerberos",
      .type = HCS_OPTION_SECTION,
@@ -43,7 +44,7 @@ struct metastore {
     size_t server_count;
     size_t current;
     rpc_settings transport;
-    const char *user; /* optional */
+    const char *user; /* optional: announced, where there is no login */
     int64_t timeout_ms;
     rpc *connection; /* optional */
     uint64_t connection_number;
@@ -96,6 +97,11 @@ hcs_status metastore_check(const hcs_host *host, const hcs_setting *block)
     const hcs_setting *user = host->setting(block, "user");
     if (has_kerberos && user->text)
         return host->reject(host, user, "with Kerberos, the principal is the user; leave it out");
+    const hcs_setting *password = host->setting(block, "password");
+    if (password->text && has_kerberos)
+        return host->reject(host, password, "log in with either `password` or `kerberos`");
+    if (password->text && framed->number)
+        return host->reject(host, framed, "Hive has no framed transport with a password; leave it out");
     const hcs_setting *tls = host->setting(block, "tls");
     if (tls->text && !tls->number && host->setting(block, "ca_file")->text)
         return host->reject(host, tls, "ca_file is for TLS; remove one of the two");
@@ -106,19 +112,29 @@ static void read_settings(metastore *self, const hcs_setting *block)
 {
     const hcs_host *host = self->host;
     const char *ca_file = host->setting(block, "ca_file")->text;
+    const char *password = host->setting(block, "password")->text;
+    const hcs_setting *tls = host->setting(block, "tls");
     self->timeout_ms = host->setting(block, "timeout")->number;
     self->transport = (rpc_settings){
         .framed = host->setting(block, "framed")->number,
-        .tls = host->setting(block, "tls")->number || ca_file,
+        .tls = tls->text ? tls->number != 0 : ca_file || password,
         .ca_file = ca_file,
         .kerberos = kerberos_new(self, host, host->setting(block, "kerberos")),
         .timeout_ms = self->timeout_ms < LONGEST_CONNECT_MS ? self->timeout_ms : LONGEST_CONNECT_MS,
         .stop_fd = host->stop_fd,
         .max_reply_bytes = MAX_REPLY_BYTES,
     };
-    self->user = host->setting(block, "user")->text;
-    if (!self->user && !self->transport.kerberos)
-        self->user = account_name(self, "hcatsync");
+    const char *user = host->setting(block, "user")->text;
+    if (!user && !self->transport.kerberos)
+        user = account_name(self, "hcatsync");
+    self->transport.plain_user = password ? user : NULL;
+    self->transport.plain_password = password;
+    self->user = password ? NULL : user;
+}
+
+const char *metastore_uri(const metastore *self)
+{
+    return self->servers[self->current].uri;
 }
 
 const char *metastore_user(const metastore *self)

@@ -18,7 +18,9 @@ hcs_status metastore_open(const void *owner, const hcs_host *host, const hcs_set
 
 /* It rises with each new connection, from 1. */
 uint64_t metastore_connection_number(const metastore *self);
-/* Whom the server takes us for; NULL with Kerberos. */
+/* Of the server that answered last. */
+const char *metastore_uri(const metastore *self);
+/* Whom the server takes us for; NULL with a login, by Kerberos or a password. */
 const char *metastore_user(const metastore *self);
 
 /*

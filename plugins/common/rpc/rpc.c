@@ -28,7 +28,7 @@ bool rpc_parse_uri(const void *owner, const char *uri, uint16_t default_port, se
 {
     static const char scheme[] = "thrift://";
     if (strchr(uri, '@')) /* so it is not quoted */
-        return error_set(error, "a URI cannot hold a user or a password; use `user` or `kerberos`");
+        return error_set(error, "a URI cannot hold a user or a password; use `user` and `password`");
     const char *rest = uri + (strncasecmp(uri, scheme, strlen(scheme)) == 0 ? strlen(scheme) : 0);
     const char *server = mem_bytes(owner, rest, strlen(rest) - text_ends_with(rest, "/"));
     if (strstr(rest, "://"))
@@ -123,9 +123,11 @@ static rpc_result diagnose(const rpc *self, errbuf *error)
     if (wire_met_tls(self->wire, error))
         return RPC_MISMATCH;
     if (sasl_is_refusal(wire_first_byte(self->wire)))
-        return FAIL_WITH(RPC_MISMATCH, error, "the server wants a SASL login; add a `kerberos` section");
-    return FAIL_WITH(RPC_BROKEN, error, "%s; the server may want `framed: %s`, `tls` or `kerberos`",
-                     error->text, self->framed ? "false" : "true");
+        return FAIL_WITH(RPC_MISMATCH, error,
+                         "the server wants a SASL login; add a `password`, or a `kerberos` section");
+    return FAIL_WITH(RPC_BROKEN, error,
+                     "%s; the server may want `framed: %s`, `tls`, `password` or `kerberos`", error->text,
+                     self->framed ? "false" : "true");
 }
 
 buffer rpc_open_request(const void *owner)
@@ -175,9 +177,6 @@ rpc_result rpc_call(rpc *self, const void *owner, const rpc_request *request, co
     }
     if (reply->type != THRIFT_REPLY || reply->sequence != self->sequence)
         return FAIL_WITH(RPC_BROKEN, error, "the server's reply is not to the call of %s", request->method);
-    const thrift *field = thrift_first(reply->body);
-    if (field && field->id != 0)
-        return quote_exception(RPC_RAISED, field, error);
-    *value = field;
-    return RPC_OK;
+    const thrift *field = *value = thrift_first(reply->body);
+    return field && field->id != 0 ? quote_exception(RPC_RAISED, field, error) : RPC_OK;
 }

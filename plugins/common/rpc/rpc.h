@@ -48,7 +48,10 @@ typedef struct rpc_request {
 /* The arguments of a method that takes one struct. Add its fields, and end it with thrift_close_struct(). */
 buffer rpc_open_request(const void *owner);
 
-/* With RPC_OK, *value is what the method returned, or NULL if it is void. It belongs to `owner`. */
+/*
+ * With RPC_OK, *value is what the method returned, or NULL if it is void. With RPC_RAISED it is the
+ * exception, whose `id` tells which of the method's it is. It belongs to `owner`.
+ */
 rpc_result rpc_call(rpc *self, const void *owner, const rpc_request *request, const thrift **value,
                     errbuf *error);
 
