@@ -1,13 +1,12 @@
 #include "catalogs/metastore/catalog.h"
 
-#include <strings.h>
-
 #include "base/text.h"
 #include "base/thrift/thrift.h"
 
 enum {
     CAPABILITY_INSERT_ONLY_TABLES = 2, /* without it, one such table fails its whole batch */
     OBJECT_TABLE = 3,
+    NO_SUCH_TABLE = 2, /* where get_table and get_table_req have their NoSuchObjectException */
 };
 
 /* Where a request struct has each part of a table's name. */
@@ -24,6 +23,22 @@ static const table_request each_constraint[CONSTRAINT_KINDS] = {
     {"get_foreign_keys", 5, 3, 4},
     {"get_unique_constraints", 1, 2, 3},
     {"get_not_null_constraints", 1, 2, 3},
+};
+
+/* Where a struct in an answer names its table: in two fields, of itself or of its member `within`. */
+typedef struct name_fields {
+    int16_t database;
+    int16_t table;
+    int16_t within;
+} name_fields;
+
+static const name_fields table_names = {2, 1};
+static const name_fields privilege_names = {2, 3, .within = 1};
+/* The column follows the table. A foreign key has its parent's column too. */
+static const name_fields constraint_names[CONSTRAINT_KINDS] = {{1, 2}, {4, 5}, {2, 3}, {2, 3}};
+enum {
+    FOREIGN_KEYS = HCS_FORMAT_FOREIGN_KEYS - HCS_FORMAT_PRIMARY_KEYS,
+    PARENT_COLUMN = 3,
 };
 
 static const uint8_t empty_list_bytes[] = {THRIFT_STRUCT, 0, 0, 0, 0};
@@ -56,16 +71,54 @@ static rpc_result request(catalog *self, const void *owner, const char *method, 
     thrift_close_struct(arguments);
     const thrift *response = NULL;
     const rpc_result result = call(self, owner, method, arguments, &response, error);
-    *value = thrift_get(response, 1);
+    *value = result == RPC_OK ? thrift_get(response, 1) : response;
     return result;
+}
+
+/* Hive keeps its own names in lower case, but those of a REMOTE database are as that server has them. */
+static bool is_name(const thrift *given, const char *name)
+{
+    if (!thrift_text(given) || !text_is_utf8(given->text, given->size))
+        return false;
+    AUTO_FREE char *lower = text_lower(NULL, given->text);
+    return text_equal(lower, name) || text_equal(given->text, name);
 }
 
 static bool lists_name(const thrift *names, const char *name)
 {
     THRIFT_FOREACH(each, names)
-        if (thrift_text(each) && strcasecmp(each->text, name) == 0)
+        if (is_name(each, name))
             return true;
     return false;
+}
+
+/*
+ * Some calls take a name as a pattern, in which "." and "*" match other names too: asked for a table of the
+ * database q.r, Hive 4 also gives its namesake in q_r. So no answer is believed without a look at its names.
+ */
+static bool is_about(const thrift *row, const name_fields *fields, const hcs_name *table)
+{
+    const thrift *named = fields->within ? thrift_get(row, fields->within) : row;
+    return is_name(thrift_get(named, fields->database), table->database) &&
+           is_name(thrift_get(named, fields->table), table->table);
+}
+
+/* Leaves in *rows only those about the table. */
+static rpc_result keep_own_rows(const void *owner, const name_fields *fields, const hcs_name *table,
+                                const thrift **rows, errbuf *error)
+{
+    uint32_t count = 0;
+    THRIFT_FOREACH(row, *rows)
+        count += is_about(row, fields, table);
+    if (count == thrift_count(*rows))
+        return RPC_OK;
+    buffer own = buffer_new(owner);
+    thrift_open_list(&own, THRIFT_ITEM, THRIFT_STRUCT, count);
+    THRIFT_FOREACH(row, *rows)
+        if (is_about(row, fields, table))
+            thrift_put_raw(&own, THRIFT_ITEM, row);
+    *rows = thrift_from_binary(owner, THRIFT_LIST, own.data, own.size, error);
+    return *rows ? RPC_OK : RPC_SERVER_ERROR;
 }
 
 hcs_status catalog_open(const void *owner, const hcs_host *host, const hcs_setup *setup, catalog **opened)
@@ -91,12 +144,16 @@ hcs_status catalog_open(const void *owner, const hcs_host *host, const hcs_setup
                       self->is_named ? "" : ": catalogs came with Hive 3");
 }
 
-/* The older methods take the catalog as a part of the database's name. */
+/*
+ * The older methods take the catalog as a part of the database's name. Hive takes a "#" or "!" at the end of
+ * that for "no database". A space after it prevents this, and is trimmed before the name is looked up.
+ */
 buffer catalog_database_argument(const catalog *self, const void *owner, const char *database)
 {
+    const char *guard = text_ends_with(database, "#") || text_ends_with(database, "!") ? " " : "";
     buffer arguments = buffer_new(owner);
     thrift_put_text(&arguments, 1,
-                    self->is_named ? mem_format(owner, "@%s#%s", self->name, database) : database);
+                    self->is_named ? mem_format(owner, "@%s#%s%s", self->name, database, guard) : database);
     return arguments;
 }
 
@@ -121,12 +178,35 @@ static rpc_result allow_vanished(catalog *self, const void *owner, const char *d
     return RPC_OK;
 }
 
+/* Where a REMOTE database cannot be reached, get_all_tables gives no names, and only get_tables says why. */
+static rpc_result confirm_empty(catalog *self, const void *owner, const char *database, errbuf *error)
+{
+    buffer arguments = catalog_database_argument(self, owner, database);
+    thrift_put_text(&arguments, 2, ".*");
+    const thrift *names;
+    const rpc_result result = call(self, owner, "get_tables", &arguments, &names, error);
+    return result == RPC_UNKNOWN_METHOD ? RPC_OK : require_list(result, &names, error);
+}
+
 rpc_result catalog_table_names(catalog *self, const void *owner, const char *database, const thrift **names,
                                errbuf *error)
 {
     const buffer arguments = catalog_database_argument(self, owner, database);
-    const rpc_result result = call(self, owner, "get_all_tables", &arguments, names, error);
-    return require_list(allow_vanished(self, owner, database, result, names), names, error);
+    rpc_result result =
+        require_list(call(self, owner, "get_all_tables", &arguments, names, error), names, error);
+    if (result == RPC_OK && thrift_count(*names) == 0)
+        result = confirm_empty(self, owner, database, error);
+    return allow_vanished(self, owner, database, result, names);
+}
+
+/* The fields that follow the names, in a request for one table or for several. */
+static void put_capabilities_and_catalog(const catalog *self, buffer *arguments)
+{
+    thrift_open_struct(arguments, 3);
+    thrift_open_list(arguments, 1, THRIFT_I32, 1);
+    thrift_put_integer(arguments, THRIFT_ITEM, THRIFT_I32, CAPABILITY_INSERT_ONLY_TABLES);
+    thrift_close_struct(arguments);
+    thrift_put_text(arguments, 4, self->is_named ? self->name : NULL);
 }
 
 rpc_result catalog_tables(catalog *self, const void *owner, const char *database, const char *const *names,
@@ -135,18 +215,44 @@ rpc_result catalog_tables(catalog *self, const void *owner, const char *database
     buffer arguments = rpc_open_request(owner);
     thrift_put_text(&arguments, 1, database);
     thrift_put_texts(&arguments, 2, names, count);
-    thrift_open_struct(&arguments, 3);
-    thrift_open_list(&arguments, 1, THRIFT_I32, 1);
-    thrift_put_integer(&arguments, THRIFT_ITEM, THRIFT_I32, CAPABILITY_INSERT_ONLY_TABLES);
-    thrift_close_struct(&arguments);
-    thrift_put_text(&arguments, 4, self->is_named ? self->name : NULL);
-    rpc_result result = request(self, owner, "get_table_objects_by_name_req", &arguments, tables, error);
+    put_capabilities_and_catalog(self, &arguments);
+    const thrift *found;
+    rpc_result result = request(self, owner, "get_table_objects_by_name_req", &arguments, &found, error);
     if (result == RPC_UNKNOWN_METHOD) { /* before Hive 2.3 */
         arguments = catalog_database_argument(self, owner, database);
         thrift_put_texts(&arguments, 2, names, count);
-        result = call(self, owner, "get_table_objects_by_name", &arguments, tables, error);
+        result = call(self, owner, "get_table_objects_by_name", &arguments, &found, error);
     }
-    return require_list(allow_vanished(self, owner, database, result, tables), tables, error);
+    result = require_list(allow_vanished(self, owner, database, result, &found), &found, error);
+    for (uint32_t i = 0; i < count && result == RPC_OK; i++) {
+        tables[i] = thrift_first(found);
+        while (tables[i] && !is_about(tables[i], &table_names, &(hcs_name){database, names[i]}))
+            tables[i] = thrift_next(found, tables[i]);
+    }
+    return result;
+}
+
+rpc_result catalog_table(catalog *self, const void *owner, const hcs_name *name, const thrift **table,
+                         errbuf *error)
+{
+    buffer arguments = rpc_open_request(owner);
+    thrift_put_text(&arguments, 1, name->database);
+    thrift_put_text(&arguments, 2, name->table);
+    put_capabilities_and_catalog(self, &arguments);
+    const thrift *answer;
+    rpc_result result = request(self, owner, "get_table_req", &arguments, &answer, error);
+    if (result == RPC_UNKNOWN_METHOD) { /* before Hive 2.3 */
+        arguments = catalog_database_argument(self, owner, name->database);
+        thrift_put_text(&arguments, 2, name->table);
+        result = call(self, owner, "get_table", &arguments, &answer, error);
+    }
+    *table = result == RPC_OK ? answer : NULL;
+    if (result == RPC_RAISED && answer->id == NO_SUCH_TABLE)
+        return RPC_OK;
+    if (result == RPC_OK && !is_about(answer, &table_names, name))
+        return FAIL_WITH(RPC_SERVER_ERROR, error,
+                         "the metastore's answer is not the table that was asked for");
+    return result;
 }
 
 rpc_result catalog_privileges(catalog *self, const void *owner, const hcs_name *table,
@@ -159,8 +265,9 @@ rpc_result catalog_privileges(catalog *self, const void *owner, const hcs_name *
     thrift_put_text(&arguments, 3, table->table);
     thrift_put_text(&arguments, 6, self->is_named ? self->name : NULL);
     thrift_close_struct(&arguments);
-    return require_list(call(self, owner, "list_privileges", &arguments, privileges, error), privileges,
-                        error);
+    const rpc_result result =
+        require_list(call(self, owner, "list_privileges", &arguments, privileges, error), privileges, error);
+    return result == RPC_OK ? keep_own_rows(owner, &privilege_names, table, privileges, error) : result;
 }
 
 static rpc_result request_about(catalog *self, const void *owner, const table_request *shape,
@@ -182,13 +289,25 @@ rpc_result catalog_constraints(catalog *self, const void *owner, const hcs_name 
         return together;
     for (int kind = 0; kind < CONSTRAINT_KINDS; kind++) {
         const thrift *list = thrift_get(all, (int16_t)(kind + 1));
-        const rpc_result result =
-            together == RPC_OK ? RPC_OK
-                               : request_about(self, owner, &each_constraint[kind], table, &list, error);
+        rpc_result result = together == RPC_OK
+                                ? RPC_OK
+                                : request_about(self, owner, &each_constraint[kind], table, &list, error);
+        if (result == RPC_OK)
+            result = keep_own_rows(owner, &constraint_names[kind], table, &list, error);
         if (result == RPC_OK)
             lists[kind] = list ? list : &empty_list;
         else if (result != RPC_UNKNOWN_METHOD)
             return result;
     }
     return RPC_OK;
+}
+
+bool catalog_has_lost_columns(const thrift *const lists[CONSTRAINT_KINDS])
+{
+    for (int kind = 0; kind < CONSTRAINT_KINDS; kind++)
+        THRIFT_FOREACH(row, lists[kind])
+            if (!thrift_get(row, (int16_t)(constraint_names[kind].table + 1)) ||
+                (kind == FOREIGN_KEYS && !thrift_get(row, PARENT_COLUMN)))
+                return true;
+    return false;
 }

@@ -23,16 +23,24 @@ hcs_status catalog_open(const void *owner, const hcs_host *host, const hcs_setup
 /* The arguments of a call whose first is a database's name, for the caller to add to. */
 buffer catalog_database_argument(const catalog *self, const void *owner, const char *database);
 
-/* Each gives a list that belongs to `owner`. A database that does not exist has no tables. */
+/* What these give belongs to `owner`. It is a list, where nothing else is said. */
 rpc_result catalog_databases(catalog *self, const void *owner, const thrift **names, errbuf *error);
+/* A database that does not exist has no tables. */
 rpc_result catalog_table_names(catalog *self, const void *owner, const char *database, const thrift **names,
                                errbuf *error);
+/* Gives a Table for each name, or NULL where Hive left it out, which does not show that it is gone. */
 rpc_result catalog_tables(catalog *self, const void *owner, const char *database, const char *const *names,
                           uint32_t count, const thrift **tables, errbuf *error);
+/* Gives the Table, or NULL if Hive says that it does not exist. */
+rpc_result catalog_table(catalog *self, const void *owner, const hcs_name *name, const thrift **table,
+                         errbuf *error);
 rpc_result catalog_privileges(catalog *self, const void *owner, const hcs_name *table,
                               const thrift **privileges, errbuf *error);
 /* A kind that the server does not have stays NULL. */
 rpc_result catalog_constraints(catalog *self, const void *owner, const hcs_name *table,
                                const thrift *lists[CONSTRAINT_KINDS], errbuf *error);
+
+/* Whether a constraint names no column. Hive 3 gives it so, once its table's columns have been changed. */
+bool catalog_has_lost_columns(const thrift *const lists[CONSTRAINT_KINDS]);
 
 #endif

@@ -41,26 +41,23 @@ def test_tables_come_in_batches_and_a_missing_method_is_tried_once(hcatsync, pos
 
 
 def test_one_unreadable_table_stops_no_other(hcatsync, postgres, stand_in):
-    def fail_on_t3(arguments):
-        if "t3" in arguments[1][2]:
-            raise MetaException("cannot load the serde")
-
     create_tables(stand_in, 6)
     follow(hcatsync, postgres, stand_in.block)
-    stand_in.before[FETCH] = fail_on_t3
+    stand_in.unreadable.add("sales.t3")
     rows = hcatsync("sync", "--format", "json", status=3).rows
     (error,) = [row for row in rows if row["status"] == "ERROR"]
-    assert error["objname"].lower() == "t3" and "cannot load the serde" in error["details"]
+    assert error["objname"].lower() == "t3" and "cannot read sales.t3" in error["details"]
     assert set(postgres.tables()) == set(stand_in.tables) - {"sales.t3"}
 
 
-def test_a_metastore_that_loses_its_database_gets_no_table_blamed(hcatsync, postgres, stand_in):
+@pytest.mark.parametrize("methods", [[FETCH, "get_table_req"], ["get_all_tables"]], ids=["fetch", "list"])
+def test_a_metastore_that_loses_its_database_gets_no_name_blamed(hcatsync, postgres, stand_in, methods):
     def lose_database(_):
         stand_in.before["get_all_databases"] = lose_database
         raise MetaException("the database is down")
 
     create_tables(stand_in, 4)
-    stand_in.before[FETCH] = lose_database
+    stand_in.before = dict.fromkeys(methods, lose_database)
     follow(hcatsync, postgres, stand_in.block)
     daemon = hcatsync.start()
     daemon.until_logged("the database is down")
@@ -170,6 +167,8 @@ def test_importing_hdfs_grants_needs_webhdfs(hcatsync, postgres, stand_in):
         ({"uri": "thrift://me:hunter2@localhost"}, "cannot hold a user or a password"),
         ({"framed": True, "kerberos": {"service": "hive"}}, "no framed transport with Kerberos"),
         ({"user": "etl", "kerberos": {"service": "hive"}}, "the principal is the user"),
+        ({"password": "hunter2", "kerberos": {}}, "either `password` or `kerberos`"),
+        ({"password": "hunter2", "framed": True}, "no framed transport with a password"),
         ({"tls": False, "ca_file": "ca.pem"}, "ca_file is for TLS"),
         ({"webhdfs": {"url": "webhdfs://localhost:9870/warehouse"}}, "with no path"),
     ],

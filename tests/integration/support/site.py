@@ -117,8 +117,9 @@ class StandInHive(StandInMetastore):
         return self.rows_of("not null", arguments[1][2], arguments[1][3])
 
     def on_list_privileges(self, arguments):
+        names = texts({2: arguments[3][2], 3: arguments[3][3]})
         rows = (
-            {1: {"rec": {1: {"i32": 3}}}, 2: {"str": to}, 3: {"i32": PRINCIPAL_KINDS[kind]}}
+            {1: {"rec": {1: {"i32": 3}} | names}, 2: {"str": to}, 3: {"i32": PRINCIPAL_KINDS[kind]}}
             | {4: {"rec": texts({1: privilege})}}
             for privilege, to, kind in sorted(self.privileges[arguments[3][2], arguments[3][3]])
         )
