@@ -55,6 +55,7 @@ class StandInMetastore:
     `before` maps a method's name to a function of its arguments that runs first, and may raise.
     `lacks` holds methods that it should not know, and `calls` counts those that were answered.
     `warehouse` tells it from other metastores. So does `uuid`, if a test sets it, as from Hive 3.
+    `listeners` is its hive.metastore.transactional.event.listeners, which has no effect on `events`.
 
     These sets stand for an authorizer, and for objects that Hive cannot read:
 
@@ -70,6 +71,7 @@ class StandInMetastore:
         self.block = {"uri": self.uri}
         self.warehouse = f"hdfs://cluster-{self.port}/warehouse"
         self.uuid = None
+        self.listeners = "org.apache.hive.hcatalog.listener.DbNotificationListener"
         self.lock = threading.RLock()
         self.listener = None
         self.log = Log()
@@ -171,6 +173,9 @@ class StandInMetastore:
 
     def on_get_metastore_db_uuid(self, _):
         return {"str": self.uuid}
+
+    def on_get_config_value(self, arguments):
+        return {"str": self.listeners if "transactional" in arguments[1] else ""}
 
     def on_get_database(self, arguments):
         return {"rec": {1: {"str": arguments[1]}, 3: {"str": self.warehouse}}}

@@ -173,6 +173,15 @@ bool cursor_is_new(cursor *self, const event *next)
     return true;
 }
 
+bool cursor_has_new_twin(const cursor *self, const page *events, int64_t id)
+{
+    uint32_t logged = 0;
+    for (size_t i = 0; i < events->count; i++)
+        logged += events->events[i].id == id;
+    const uint32_t read = count_at(self, id, self->window_size);
+    return read > 0 && logged > read;
+}
+
 void cursor_take(cursor *self, const event *taken)
 {
     remember(self, taken);

@@ -60,6 +60,8 @@ typedef enum cursor_standing {
 /* Call it for each page, before cursor_is_new() for each of its events, in order. */
 cursor_standing cursor_begin_page(cursor *self, const page *events);
 bool cursor_is_new(cursor *self, const event *next);
+/* Whether the page has more events under that id of the window than were read, and some were. */
+bool cursor_has_new_twin(const cursor *self, const page *events, int64_t id);
 /* False if `current` is another metastore. Otherwise the cursor notes what is known of it. */
 bool cursor_identify(cursor *self, identity current, cursor_standing standing);
 /* Takes a new event: a twin, or one with a higher id. */

@@ -41,14 +41,23 @@ typedef struct identity {
 /* Never 0, except for NULL or an empty text. */
 uint32_t checksum_of(const char *text);
 
-/* Both calls fail through host->fail(). */
+/* A summary of the metastore's tables, by which to tell that they have changed. */
+typedef struct table_census {
+    bool is_empty; /* false if that is not known */
+    uint32_t checksum;
+} table_census;
+
+/* The calls fail through host->fail(). */
 typedef struct event_log event_log;
 struct event_log {
-    identity identity; /* of the metastore that answered last */
+    identity identity;           /* of the metastore that answered last */
+    bool is_known_to_be_written; /* that metastore names the listener that writes it */
     /* The id that was given out last; 0 before the first. */
     hcs_status (*newest)(event_log *self, int64_t *id);
     /* The oldest events with ids above `after`: about `count` of them, and at least one if there is any. */
     hcs_status (*read)(event_log *self, int64_t after, uint32_t count, page *out);
+    /* Only a log that is read over ODBC has this. */
+    hcs_status (*census)(event_log *self, table_census *out);
 };
 
 hcs_status thrift_log_open(const void *owner, const hcs_host *host, const hcs_setting *block,

@@ -5,8 +5,8 @@
 
 #include "base/bounds.h"
 #include "base/clock.h"
-#include "common/metastore/metastore.h"
 #include "sources/notification-log/cursor.h"
+#include "sources/notification-log/listener.h"
 
 enum {
     FIRST_PAGE_EVENTS = 16,
@@ -23,10 +23,12 @@ typedef enum start {
 typedef struct follower {
     const hcs_host *host;
     event_log *log;
+    listener_watch *watch;
     cursor cursor;
     cursor_text position; /* the last that was sought or emitted; empty before the first */
     start start;
     bool behind;
+    bool is_resuming;   /* no page has been read since seek() */
     bool can_reconcile; /* the pipeline has a `metastore` block */
     uint32_t page_events;
     int64_t active_at_ms; /* when an event last came */
@@ -38,6 +40,12 @@ typedef struct follower {
 } follower;
 
 /* ---- Reading --------------------------------------------------------------------------------------- */
+
+static hcs_status read_newest(follower *self, int64_t *id)
+{
+    const hcs_status status = self->log->newest(self->log, id);
+    return status == HCS_OK && *id == 0 ? listener_watch_look(self->watch) : status;
+}
 
 static hcs_status read_page(follower *self, int64_t after, uint32_t count, page **events)
 {
@@ -177,11 +185,29 @@ static uint32_t emit_page(follower *self, const page *events, uint32_t limit)
 
 /* ---- Gaps ------------------------------------------------------------------------------------------ */
 
+/*
+ * With the event that was read last gone from the log, only the identity vouches for the metastore. It does
+ * not if there is none, or if the warehouse has moved, since a copy of a metastore's database keeps the UUID.
+ */
+static bool may_be_another(const follower *self, cursor_standing standing)
+{
+    const identity known = self->cursor.metastore;
+    const identity current = self->log->identity;
+    if (standing != CURSOR_UNCONFIRMED)
+        return false;
+    if (!current.uuid && !current.warehouse)
+        return self->is_resuming && self->cursor.mark;
+    return known.warehouse && current.warehouse && known.warehouse != current.warehouse;
+}
+
 /* The commit of a late twin sets the newest id back a little, but leaves the events that were read. */
 static bool started_over(follower *self, cursor_standing standing, int64_t newest)
 {
     const hcs_host *host = self->host;
     const int64_t id = self->cursor.id;
+    /* A mere doubt is worth a reconcile, but not a stop. */
+    const bool is_in_doubt = self->can_reconcile && may_be_another(self, standing);
+    self->is_resuming = false;
     if (!cursor_identify(&self->cursor, self->log->identity, standing))
         host->fail(host, HCS_OK,
                    "the notification log is another metastore's: event %" PRId64
@@ -197,9 +223,35 @@ static bool started_over(follower *self, cursor_standing standing, int64_t newes
                    "the notification log started over: its event %" PRId64
                    " is not the one that was read, and its newest is %" PRId64,
                    id, newest);
+    else if (is_in_doubt)
+        host->fail(host, HCS_OK,
+                   "the notification log may be another metastore's: it no longer has event %" PRId64
+                   ", which was read last, and its warehouse is another or cannot be read",
+                   id);
     else
         return false;
     return true;
+}
+
+/*
+ * A twin that is committed too late for the window also sets the newest id back, so that each id after its
+ * own is given out again. That shows as a new twin at the start of the window, with a pair just below it.
+ */
+static hcs_status find_lost_twins(follower *self, const page *events, bool *are_lost)
+{
+    const int64_t floor = self->cursor.floor;
+    *are_lost = false;
+    if (floor == 0 || !cursor_has_new_twin(&self->cursor, events, floor + 1))
+        return HCS_OK;
+    AUTO_FREE page *below = NULL;
+    const hcs_status status = read_page(self, floor - 1, 2, &below);
+    *are_lost = status == HCS_OK && below->count >= 2 && below->events[1].id == floor;
+    if (*are_lost)
+        self->host->fail(self->host, HCS_OK,
+                         "the notification log has given out ids a second time, from %" PRId64
+                         " or before, after event %" PRId64 " was read",
+                         floor, self->cursor.id);
+    return status;
 }
 
 /* `events` is all that follows the cursor. It was read after `newest`, so no commit can have come between. */
@@ -223,10 +275,13 @@ static hcs_status advance(follower *self, int64_t newest, uint32_t limit, page *
 {
     /* Twins come late only at the head of the log. Further back, a page may still end between two. */
     for (int64_t overlap = self->behind ? 1 : WINDOW_IDS;; overlap = 0) {
-        const hcs_status status = read_on(self, &overlap, limit, events);
+        bool has_lost_twins = false;
+        hcs_status status = read_on(self, &overlap, limit, events);
+        if (status == HCS_OK)
+            status = find_lost_twins(self, *events, &has_lost_twins);
         if (status != HCS_OK)
             return status;
-        if (started_over(self, cursor_begin_page(&self->cursor, *events), newest)) {
+        if (started_over(self, cursor_begin_page(&self->cursor, *events), newest) || has_lost_twins) {
             /* To read a restored log again from its oldest event would repeat its drops, so with nothing to
              * reconcile from it is a gap, which stops the pipeline. */
             *state = self->can_reconcile ? HCS_POLL_RESET : HCS_POLL_GAP;
@@ -260,7 +315,7 @@ static hcs_status step(follower *self, uint32_t limit, uint32_t *state)
 {
     *state = HCS_POLL_CAUGHT_UP;
     int64_t newest;
-    hcs_status status = self->log->newest(self->log, &newest);
+    hcs_status status = read_newest(self, &newest);
     if (status == HCS_OK && self->start != STARTED)
         status = begin(self, newest);
     const int64_t now = clock_steady_ms();
@@ -300,6 +355,7 @@ static hcs_status seek(void *instance, const char *position)
     self->start = position ? START_AT_CURSOR : START_AT_OLDEST;
     self->cursor = cursor_at(0);
     self->behind = false;
+    self->is_resuming = true;
     self->active_at_ms = clock_steady_ms();
     self->review_at_ms = self->poll_at_ms = 0;
     if (position && !cursor_parse(&self->cursor, position))
@@ -313,7 +369,7 @@ static hcs_status head(void *instance, hcs_head *out)
     follower *self = instance;
     int64_t id = 0;
     AUTO_FREE page *recent = NULL;
-    hcs_status status = self->log->newest(self->log, &id);
+    hcs_status status = read_newest(self, &id);
     if (status == HCS_OK)
         status = read_window(self, id, &recent);
     cursor newest = recent ? cursor_past(id, recent) : cursor_at(id);
@@ -368,6 +424,18 @@ static hcs_status check(const hcs_host *host, const hcs_setup *setup)
     return HCS_OK;
 }
 
+static hcs_status open_log(follower *self, const hcs_setup *setup)
+{
+    const hcs_host *host = self->host;
+    if (!host->setting(setup->options, "odbc")->text)
+        return thrift_log_open(self, host, setup->metastore, &self->log);
+#ifdef HAVE_ODBC
+    return odbc_log_open(self, host, setup->options, &self->log);
+#else
+    return host->fail(host, HCS_FATAL, "this build cannot use `odbc`: install unixodbc-dev, and build again");
+#endif
+}
+
 static hcs_status open_source(const hcs_host *host, const hcs_setup *setup, void **instance)
 {
     const hcs_setting *first = host->setting(setup->options, "start");
@@ -381,13 +449,12 @@ static hcs_status open_source(const hcs_host *host, const hcs_setup *setup, void
         .poll_ms = host->setting(setup->options, "poll")->number,
         .new_sinks_start = first->text ? (uint32_t)first->number : usual,
     };
-    if (!host->setting(setup->options, "odbc")->text)
-        return thrift_log_open(self, host, setup->metastore, &self->log);
-#ifdef HAVE_ODBC
-    return odbc_log_open(self, host, setup->options, &self->log);
-#else
-    return host->fail(host, HCS_FATAL, "this build cannot use `odbc`: install unixodbc-dev, and build again");
-#endif
+    const hcs_status status = open_log(self, setup);
+    if (status != HCS_OK)
+        return status;
+    self->watch = listener_watch_new(self, host, setup, self->log);
+    int64_t newest;
+    return setup->mode == HCS_MODE_CHECK ? read_newest(self, &newest) : HCS_OK;
 }
 
 const hcs_plugin *hcs_plugin_entry(void)

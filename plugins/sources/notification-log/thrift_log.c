@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/thrift/thrift.h"
-#include "common/metastore/metastore.h"
+#include "sources/notification-log/listener.h"
 
 enum {
     DATABASE_LOCATION = 3 /* a field id, from hive_metastore.thrift */
@@ -46,8 +46,11 @@ static hcs_status identify(thrift_log *self)
     const bool is_read =
         query_checksum(self, "get_metastore_db_uuid", NULL, 0, &found->uuid, &error) &&
         query_checksum(self, "get_database", &name, DATABASE_LOCATION, &found->warehouse, &error);
-    self->identified = is_read ? connection : 0;
-    return is_read ? HCS_OK : self->host->fail(self->host, HCS_DISCONNECTED, "%s", error.text);
+    const hcs_status status =
+        is_read ? listener_require(self->host, self->metastore, &self->interface.is_known_to_be_written)
+                : self->host->fail(self->host, HCS_DISCONNECTED, "%s", error.text);
+    self->identified = status == HCS_OK ? connection : 0;
+    return status;
 }
 
 static rpc_result query_newest(thrift_log *self, int64_t *id, errbuf *error)

@@ -82,18 +82,18 @@ class RandomDdl:
 
 
 @pytest.fixture
-def sales(each_hive):
-    """Either metastore, with the tables sales.a and sales.b."""
-    each_hive.client.create_database("sales")
+def sales(every_hive):
+    """Each metastore, with the tables sales.a and sales.b."""
+    every_hive.client.create_database("sales")
     for name in "ab":
-        each_hive.client.create_table("sales", name, INT_ID)
-    return each_hive
+        every_hive.client.create_table("sales", name, INT_ID)
+    return every_hive
 
 
-def test_random_ddl_with_kills_a_restart_and_a_purge(hcatsync, postgres, each_hive):
-    ddl = RandomDdl(each_hive.client, seed=each_hive.server.version)
+def test_random_ddl_with_kills_a_restart_and_a_purge(hcatsync, postgres, every_hive):
+    ddl = RandomDdl(every_hive.client, seed=every_hive.server.version)
     ddl.run(10)
-    follow(hcatsync, postgres, each_hive.block, pipeline={"max_drop_percent": 100})
+    follow(hcatsync, postgres, every_hive.block, pipeline={"max_drop_percent": 100})
     with ddl.in_background():
         for count in (1, 8, 3, 8):
             daemon = hcatsync.start()
@@ -101,20 +101,20 @@ def test_random_ddl_with_kills_a_restart_and_a_purge(hcatsync, postgres, each_hi
             daemon.kill()
         daemon = hcatsync.start()
         ddl.wait_for(daemon, 5)
-        each_hive.server.kill()
-        each_hive.server.start()
+        every_hive.server.kill()
+        every_hive.server.start()
         ddl.wait_for(daemon, 15)
-    until_mirrored(daemon, postgres, each_hive.tables())
+    until_mirrored(daemon, postgres, every_hive.tables())
     assert "lost events" not in "".join(each.log for each in hcatsync.daemons)
 
     daemon.kill()
     ddl.run(15)
-    each_hive.server.purge_events()
+    every_hive.server.purge_events()
     with ddl.in_background():
         daemon = hcatsync.start()
         daemon.until_logged("lost events")
         ddl.wait_for(daemon, 10)
-    until_mirrored(daemon, postgres, each_hive.tables())
+    until_mirrored(daemon, postgres, every_hive.tables())
     assert postgres.tables() and hcatsync.parked() == []
 
 
@@ -158,14 +158,14 @@ def test_thrift_and_odbc_take_over_from_each_other(hcatsync, postgres, sales):
     assert recorder.tables() == list("abcde")
 
 
-def test_odbc_keeps_long_and_non_ascii_text(hcatsync, postgres, each_hive):
+def test_odbc_keeps_long_and_non_ascii_text(hcatsync, postgres, every_hive):
     # Hive's schema for MariaDB is in latin1.
-    text = "Größe à 5 £" if each_hive.server.version == 3 else "Größe, 大きさ, 🐝"
+    text = "Größe à 5 £" if every_hive.server.version == 3 else "Größe, 大きさ, 🐝"
     columns = [(f"c{number}", "int", f"{text} {number}") for number in range(300)]
-    each_hive.client.create_database("sales")
-    each_hive.client.create_table("sales", "wide", columns)
+    every_hive.client.create_database("sales")
+    every_hive.client.create_table("sales", "wide", columns)
     hcatsync.env["LC_ALL"] = "C"
-    follow(hcatsync, postgres, None, odbc=each_hive.odbc)
+    follow(hcatsync, postgres, None, odbc=every_hive.odbc)
     hcatsync.once()
     comments = postgres.query("SELECT col_description('sales.wide'::regclass, generate_series(1, 300))")
     assert comments == [(comment,) for _, _, comment in columns]
@@ -215,6 +215,7 @@ def test_a_restored_log_stops_without_a_metastore_and_is_reconciled_with_one(hca
 
 
 @pytest.mark.parametrize("through", ["thrift", "odbc"])
+@pytest.mark.parametrize("every_hive", ["hive3", "hive4"], indirect=True)
 def test_another_uuid_is_another_metastore(hcatsync, postgres, sales, through):
     follow(hcatsync, postgres, sales.block)
     hcatsync.once()
@@ -233,7 +234,8 @@ def test_another_uuid_is_another_metastore(hcatsync, postgres, sales, through):
 
 def test_odbc_tells_metastores_without_a_uuid_apart_by_their_warehouse(hcatsync, postgres, sales):
     move = """UPDATE "DBS" SET "DB_LOCATION_URI" = REPLACE("DB_LOCATION_URI", '{}', '{}')"""
-    sales.server.execute('DELETE FROM "METASTORE_DB_PROPERTIES"')
+    if sales.server.version > 2:
+        sales.server.execute('DELETE FROM "METASTORE_DB_PROPERTIES"')
     follow(hcatsync, postgres, None, odbc=sales.odbc)
     hcatsync.once()
     sales.server.purge_events()
@@ -286,6 +288,57 @@ def test_an_outage_of_the_metastores_database(hcatsync, postgres, hive4, through
     daemon.until(create, "Hive to recover")
     until_mirrored(daemon, postgres, ["sales.a", "sales.b"])
     assert "api.auth" not in daemon.log and hcatsync.parked() == []
+
+
+def test_hive_2_logs_no_constraints_so_a_reconcile_brings_them(hcatsync, postgres, hive2):
+    def keys():
+        return postgres.query(
+            "SELECT contype FROM pg_constraint WHERE connamespace = 'sales'::regnamespace ORDER BY 1"
+        )
+
+    hive = hive2.client
+    hive.create_database("sales")
+    for name in ("parent", "child"):
+        hive.create_table("sales", name, INT_ID)
+    follow(hcatsync, postgres, hive2.block)
+    hcatsync.once()
+    last = hive.current_event_id()
+    hive.add_primary_key("sales", "parent", "pk", ["id"])
+    hive.add_foreign_key("sales", "child", "fk", ["id"], ("sales", "parent", ["id"]))
+    assert hive.current_event_id() == last
+    hcatsync("diff", "--fix")
+    assert keys() == [("f",), ("p",)]
+
+
+def test_a_server_without_a_listener_says_so(hcatsync, postgres, hive3):
+    server = hive3.second_server()
+    del server.settings["metastore.transactional.event.listeners"]
+    follow(hcatsync, postgres, hive3.block)
+    hcatsync("validate", "--connect")
+    with server:
+        follow(hcatsync, postgres, {"uri": server.uri})
+        for said in (hcatsync("validate", "--connect", status=1).out, hcatsync("run", status=1).log):
+            assert "has no listener" in said and "hive.metastore.transactional.event.listeners" in said
+
+
+def test_odbc_sees_tables_change_while_nothing_is_logged(hcatsync, postgres, hive3):
+    hive3.client.create_database("sales")
+    hive3.client.create_table("sales", "old", INT_ID)
+    # The listener runs, so hcatsync reads copies of its tables that it never writes.
+    hive3.server.execute('CREATE OR REPLACE DATABASE "unlogged"')
+    for name in ("NOTIFICATION_LOG", "NOTIFICATION_SEQUENCE"):
+        hive3.server.execute(f'CREATE TABLE "unlogged"."{name}" LIKE "{name}"')
+    hive3.server.execute('CREATE VIEW "unlogged"."TBLS" AS SELECT * FROM "hive"."TBLS"')
+    odbc = hive3.odbc.replace("DATABASE=hive", "DATABASE=unlogged")
+    follow(hcatsync, postgres, hive3.block, odbc=odbc)
+    hcatsync("validate", "--connect")  # The server vouches for its listener.
+
+    follow(hcatsync, postgres, None, odbc=odbc)
+    assert "never logged an event" in hcatsync("validate", "--connect", status=1).out
+    daemon = hcatsync.start()
+    daemon.until_logged("seems to be missing")
+    hive3.client.create_table("sales", "unseen", INT_ID)
+    assert daemon.wait() == 1 and "tables have changed" in daemon.log
 
 
 def test_odbc_on_a_database_that_is_not_the_metastores(hcatsync, postgres, hive4):
