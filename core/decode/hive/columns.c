@@ -86,18 +86,21 @@ static bool use_schema(raw_table *raw, table_schema schema)
 
 /* ---- What Hive stores ---- */
 
+static bool is_filler(slice text, const char *filler)
+{
+    return text.size == strlen(filler) && memcmp(text.data, filler, text.size) == 0;
+}
+
 static column_list read_fields(void *scratch, const thrift *fields)
 {
-    column_list list = {0};
+    column_list list = {mem_array(scratch, raw_column, thrift_count(fields))};
     THRIFT_FOREACH(field, fields) {
         const slice comment = slice_of_thrift(thrift_get(field, FIELD_COMMENT));
-        const bool has_comment = comment.size && !text_equal(comment.data, filler_comment);
-        column_list_add(scratch, &list,
-                        (raw_column){
-                            .name = slice_of_thrift(thrift_get(field, FIELD_NAME)),
-                            .type = slice_of_thrift(thrift_get(field, FIELD_TYPE)),
-                            .comment = has_comment ? comment : (slice){0},
-                        });
+        list.items[list.count++] = (raw_column){
+            .name = slice_of_thrift(thrift_get(field, FIELD_NAME)),
+            .type = slice_of_thrift(thrift_get(field, FIELD_TYPE)),
+            .comment = comment.size && !is_filler(comment, filler_comment) ? comment : (slice){0},
+        };
     }
     return list;
 }
@@ -130,7 +133,7 @@ static bool begins_with_placeholder(const stored_table *stored)
     if (!begins_with(stored->columns, "col", "array<string>"))
         return false;
     const thrift *comment = thrift_get(thrift_first(stored->columns), FIELD_COMMENT);
-    const bool is_filled_in = text_equal(thrift_text(comment), filler_comment);
+    const bool is_filled_in = is_filler(slice_of_thrift(comment), filler_comment);
     if (stored->provider || has_spark_schema(stored))
         return is_alone || is_filled_in;
     return is_alone && (is_filled_in || !serde_takes_declared_columns(stored->serde));
@@ -146,7 +149,7 @@ static table_schema read_stored(void *scratch, const stored_table *stored)
         memmove(hive.columns.items, hive.columns.items + 1, --hive.columns.count * sizeof(raw_column));
     if (text_ends_with(stored->serde, "OpenCSVSerde")) /* it reads every column as a string */
         for (uint32_t at = 0; at < hive.columns.count; at++)
-            if (text_equal(hive.columns.items[at].type.data, filler_type))
+            if (is_filler(hive.columns.items[at].type, filler_type))
                 hive.columns.items[at].type = slice_of_text("string");
     return hive;
 }
@@ -154,7 +157,7 @@ static table_schema read_stored(void *scratch, const stored_table *stored)
 static bool lacks_types(const column_list *columns)
 {
     for (uint32_t at = 0; at < columns->count; at++)
-        if (text_equal(columns->items[at].type.data, filler_type))
+        if (is_filler(columns->items[at].type, filler_type))
             return true;
     return false;
 }
@@ -236,8 +239,7 @@ static uint32_t refine(void *scratch, column_list *columns, column_index spark, 
         if (!field)
             continue;
         column->name = field->name;
-        if (is_sparks ? !is_widened(&types, column->type, field->type)
-                      : text_equal(column->type.data, filler_type))
+        if (is_sparks ? !is_widened(&types, column->type, field->type) : is_filler(column->type, filler_type))
             column->type = field->type;
         if (is_sparks && field->comment.data)
             column->comment = field->comment;

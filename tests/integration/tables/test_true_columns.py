@@ -266,3 +266,21 @@ def test_a_column_of_an_unknown_type_is_text_or_nested_with_one_warning(hive, ta
 def test_times_in_an_array(hive, target):
     hive.start_with({"s.t": ["a array<time(3)>"]})
     assert target.tables() == {"s.t": [("a", "time without time zone[]")]}
+
+
+@pytest.mark.parametrize("then", ["drop", "columns"])
+def test_a_table_with_no_known_column_is_counted_whether_or_not_it_can_be_made(hive, hcatsync, then):
+    def incomplete():
+        [row] = hcatsync("status", "--format", "json").rows
+        return row["incomplete"]
+
+    hive.create("s.t", PLACEHOLDER, **spark("delta"))
+    hive.sync()
+    assert incomplete() == 1
+    if then == "drop":
+        hive.drop("s.t")
+    else:
+        hive.alter("s.t", ["a int"], **spark("delta"))
+    hive.sync()
+    assert incomplete() == 0
+    hive.assert_tables({} if then == "drop" else {"s.t": ["a int"]})

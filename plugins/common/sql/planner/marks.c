@@ -333,7 +333,9 @@ static void mend_definition(sql_planner *planner, const review *self, sql_object
     if (table->kind == SQL_ABSENT) {
         /* A table that the target could never hold is passed over, but one that it has lost is missed. */
         const bool is_lost = self->change->former || before.differs;
-        table->marks = (sql_marks){.differs = is_lost ? shortfall : NULL};
+        /* Without one known column, some targets cannot make it. That is the catalog's lack, and is shown. */
+        table->marks = (sql_marks){.differs = is_lost ? shortfall : NULL,
+                                   .incomplete = sql_bounded_reason(table, self->change->table->incomplete)};
         return;
     }
     table->marks = (sql_marks){.differs = shortfall,
