@@ -80,6 +80,9 @@ typedef struct sql_target {
     hcs_policy policy;           /* of this transaction */
     uint32_t format;      /* the registry's; 0 while none is known to exist. A driver resets it if in doubt */
     int64_t sweep_due_ms; /* the registry's too, on the steady clock */
+    const char **former_prefixes; /* these three are written by prefixes.c */
+    uint32_t former_prefix_count;
+    int64_t prefixes_due_ms;
     void *scratch; /* owns what is needed for one of the engine's calls only, and is emptied after each */
     errbuf error;
 } sql_target;

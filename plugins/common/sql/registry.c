@@ -18,6 +18,7 @@ enum {
 };
 
 #define OURS(self) (self)->settings.setup->pipeline, (self)->settings.prefix
+#define UNDER(request) (request)->target->settings.setup->pipeline, (request)->prefix
 #define IS_NAMED "target_schema = ? AND target_name = ?"
 
 /* The statements of one call. Its first failure sticks. */
@@ -25,13 +26,14 @@ typedef struct request {
     sql_target *target;
     sql_reader *read;
     void *context;
+    const char *prefix; /* of the entries */
     hcs_status status;
 } request;
 
 static request *start(sql_target *target, sql_reader *read, void *context)
 {
     request *self = mem_new(target->scratch, request);
-    *self = (request){target, read, context};
+    *self = (request){target, read, context, target->settings.prefix};
     return self;
 }
 
@@ -91,7 +93,7 @@ static void on_entries(request *self, const char *verb, const char *space, const
                        uint32_t count)
 {
     for (uint32_t first = 0; first < count; first += PORTION) {
-        const char *items[3 + PORTION] = {OURS(self->target), space};
+        const char *items[3 + PORTION] = {UNDER(self), space};
         sql_values values = {items, 3};
         for (uint32_t i = first; i < count && i < first + PORTION; i++)
             items[values.count++] = lookup_key(self, keys[i]);
@@ -103,17 +105,24 @@ static void on_entries(request *self, const char *verb, const char *space, const
     }
 }
 
+hcs_status sql_registry_get_under(sql_target *self, const char *prefix, const char *space, sql_reader *read,
+                                  void *context)
+{
+    return sql_registry_query(
+        self, (sql_query){"SELECT {key}, {value} FROM {entries} WHERE {ours} AND {space} = ?",
+                          SQL_VALUES(self->settings.setup->pipeline, prefix, space), read, context});
+}
+
 hcs_status sql_registry_get(sql_target *self, const char *space, const char *const *keys, uint32_t count,
                             sql_reader *read, void *context)
 {
     if (!self->format)
         return HCS_OK;
+    if (!keys)
+        return sql_registry_get_under(self, self->settings.prefix, space, read, context);
     const sql_bulk *bulk = self->live->registry->bulk;
     request *get = start(self, read, context);
-    if (!keys)
-        run(get, "SELECT {key}, {value} FROM {entries} WHERE {ours} AND {space} = ?",
-            SQL_VALUES(OURS(self), space));
-    else if (bulk)
+    if (bulk)
         run(get, bulk->get, SQL_VALUES(OURS(self), space, rows_json(get, write_key, keys, count)));
     else
         on_entries(get, "SELECT {key}, {value}", space, keys, count);
@@ -130,8 +139,7 @@ static void put_portion(request *self, const char *space, const hcs_entry *entri
         keys[i] = entries[i].key;
         if (!entries[i].value)
             continue;
-        const char *const row[] = {OURS(self->target), space, keys[i], entries[i].value,
-                                   lookup_key(self, keys[i])};
+        const char *const row[] = {UNDER(self), space, keys[i], entries[i].value, lookup_key(self, keys[i])};
         for (size_t j = 0; j < COUNT_OF(row) - !digests; j++)
             mem_push(self, values.items, values.count, row[j]);
         rows++;
@@ -146,12 +154,13 @@ static void put_portion(request *self, const char *space, const hcs_entry *entri
             values);
 }
 
-hcs_status sql_registry_put(sql_target *self, const char *space, const hcs_entry *const *entries,
-                            uint32_t count)
+hcs_status sql_registry_put_under(sql_target *self, const char *prefix, const char *space,
+                                  const hcs_entry *const *entries, uint32_t count)
 {
     assert(writes(self));
     const sql_bulk *bulk = self->live->registry->bulk;
     request *put = start(self, NULL, NULL);
+    put->prefix = prefix;
     map *values = map_new(put);
     for (uint32_t i = 0; i < count; i++)
         map_put(values, entries[i]->key, (void *)entries[i]->value);
@@ -160,10 +169,16 @@ hcs_status sql_registry_put(sql_target *self, const char *space, const hcs_entry
     MAP_FOREACH(entry, values)
         latest[count++] = (hcs_entry){entry->key, entry->value};
     if (bulk)
-        run(put, bulk->put, SQL_VALUES(OURS(self), space, rows_json(put, write_entry, latest, count)));
+        run(put, bulk->put, SQL_VALUES(UNDER(put), space, rows_json(put, write_entry, latest, count)));
     for (uint32_t first = 0; !bulk && first < count; first += PORTION)
         put_portion(put, space, latest + first, count - first < PORTION ? count - first : PORTION);
     return put->status;
+}
+
+hcs_status sql_registry_put(sql_target *self, const char *space, const hcs_entry *const *entries,
+                            uint32_t count)
+{
+    return sql_registry_put_under(self, self->settings.prefix, space, entries, count);
 }
 
 /* ---- Names ---- */
@@ -236,30 +251,59 @@ hcs_status sql_registry_list(sql_target *self, sql_reader *read, void *context)
     return self->format ? sql_registry_query(self, query) : HCS_OK;
 }
 
+hcs_status sql_registry_list_all(sql_target *self, const char *prefix, sql_reader *read, void *context)
+{
+    assert(writes(self));
+    return sql_registry_query(self,
+                              (sql_query){"SELECT hive_database, hive_table, memo FROM {names} WHERE {ours}"
+                                          " AND (state <> 'gone' OR standing IS NOT NULL)",
+                                          SQL_VALUES(self->settings.setup->pipeline, prefix), read, context});
+}
+
+static void note_row(void *found, sql_row row)
+{
+    (void)row;
+    *(bool *)found = true;
+}
+
+hcs_status sql_registry_has_tables(sql_target *self, const char *prefix, bool *found)
+{
+    *found = false;
+    return sql_registry_query(
+        self,
+        (sql_query){"SELECT 1 FROM {names} WHERE {ours} AND state <> 'gone' AND target_name <> '' {first 1}",
+                    SQL_VALUES(self->settings.setup->pipeline, prefix), note_row, found});
+}
+
 typedef struct survey {
     const sql_target *target;
+    const char *prefix;
     bool (*is_superseded)(const sql_target *self, sql_name name);
 } survey;
 
 static void read_standing(void *context, sql_row row)
 {
     const survey *self = context;
-    const sql_record record = {sql_state_from_text(row[0]), .hive = {row[1], row[2]}, .metadata = row[3]};
-    if (!self->is_superseded ||
-        !self->is_superseded(self->target, (sql_name){row[4], row[2] ? row[5] : NULL}))
-        sql_report_standing(self->target->settings.host, &record);
+    const sql_record record = {sql_state_from_text(row[0]), .prefix = self->prefix, .hive = {row[1], row[2]},
+                               .metadata = row[3]};
+    const sql_name name = {row[4], row[2] ? row[5] : NULL};
+    if (!self->is_superseded || !self->is_superseded(self->target, name))
+        sql_report_standing(&self->target->settings, &record);
 }
 
 hcs_status sql_registry_survey(sql_target *self, const char *prefix,
                                bool (*is_superseded)(const sql_target *self, sql_name name))
 {
+    const char *others = !text_equal(prefix, self->settings.prefix) ? " OR state = 'synced'"
+                         : self->format >= SQL_FORMAT_OF_MARKS      ? " OR standing IS NOT NULL"
+                                                                    : "";
     const char *text = mem_format(self->scratch,
                                   "SELECT state, hive_database, hive_table, memo, target_schema, target_name"
                                   " FROM {names} WHERE {ours} AND (state = 'kept'%s)"
                                   " AND (state = 'gone' OR {is_there}){unlocked}",
-                                  self->format >= SQL_FORMAT_OF_MARKS ? " OR standing IS NOT NULL" : "");
+                                  others);
     const sql_query query = {text, SQL_VALUES(self->settings.setup->pipeline, prefix), read_standing,
-                             &(survey){self, is_superseded}};
+                             &(survey){self, prefix, is_superseded}};
     return self->format ? sql_registry_query(self, query) : HCS_OK;
 }
 
@@ -317,7 +361,7 @@ static const char *value_of(const sql_object *object, const sql_field *field)
     case SQL_FROM_NAME:
         return table_of(object->name);
     case SQL_FROM_KIND:
-        return sql_kind_text(object->kind);
+        return sql_kind_text(object->record.state == SQL_STATE_GONE ? SQL_ABSENT : object->kind);
     case SQL_FROM_STATE:
         return sql_state_text(object->record.state);
     case SQL_FROM_STAMP:
@@ -392,12 +436,6 @@ hcs_status sql_registry_refresh(sql_target *self, sql_object *const *tables, uin
 #define EXPIRED                                                                                              \
     "FROM {names} WHERE {ours} AND state = 'gone' AND kind <> 'schema' AND standing IS NULL AND gone_at < "  \
     "{ago 90}"
-
-static void note_row(void *found, sql_row row)
-{
-    (void)row;
-    *(bool *)found = true;
-}
 
 /* While it finds some, each transaction deletes a bounded number. The DELETE repeats the condition, since
  * another pipeline may take one of the names at any moment. */

@@ -56,6 +56,15 @@ hcs_status sql_registry_get(sql_target *self, const char *space, const char *con
 hcs_status sql_registry_put(sql_target *self, const char *space, const hcs_entry *const *entries,
                             uint32_t count);
 hcs_status sql_registry_list(sql_target *self, sql_reader *read, void *context);
+/* These four are for any `prefix` of the pipeline. The first gets a whole space. */
+hcs_status sql_registry_get_under(sql_target *self, const char *prefix, const char *space, sql_reader *read,
+                                  void *context);
+hcs_status sql_registry_put_under(sql_target *self, const char *prefix, const char *space,
+                                  const hcs_entry *const *entries, uint32_t count);
+/* Also lists what is kept or missed, and adds the metadata to each row. */
+hcs_status sql_registry_list_all(sql_target *self, const char *prefix, sql_reader *read, void *context);
+hcs_status sql_registry_has_tables(sql_target *self, const char *prefix, bool *found);
+
 /* Gives the host, as in hcs_sink.survey(), the names under `prefix` that are not simply synced. It passes
  * over those for which `is_superseded`, which is optional. */
 hcs_status sql_registry_survey(sql_target *self, const char *prefix,

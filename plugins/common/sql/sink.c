@@ -5,6 +5,7 @@
 
 #include "common/sql/overlay/overlay.h"
 #include "common/sql/planner/planner.h"
+#include "common/sql/prefixes.h"
 #include "common/sql/registry.h"
 
 hcs_status sql_sink_check(const hcs_host *host, const hcs_setup *setup, const sql_dialect *dialect)
@@ -46,7 +47,9 @@ static hcs_status begin(void *self, const hcs_policy *policy)
     mem_free(target->policy.owner);
     target->policy =
         (hcs_policy){policy->flags, policy->exists, mem_text(self, policy->owner), policy->grants};
-    const hcs_status status = target->driver->begin(self);
+    hcs_status status = target->driver->begin(self);
+    if (status == HCS_OK)
+        status = sql_prefixes_review(target);
     if (status != HCS_OK)
         rollback(self);
     return outcome(self, status);
@@ -54,7 +57,8 @@ static hcs_status begin(void *self, const hcs_policy *policy)
 
 static hcs_status apply(void *self, const hcs_change *const *changes, uint32_t count)
 {
-    return outcome(self, sql_apply(self, changes, count));
+    const hcs_status status = sql_apply(self, changes, count);
+    return outcome(self, status == HCS_OK ? sql_apply_retired(self, changes, count) : status);
 }
 
 static hcs_status commit(void *self)
@@ -104,8 +108,11 @@ static hcs_status survey(void *self)
     sql_target *target = self;
     if (target->overlay)
         sql_overlay_survey(target);
-    return outcome(target, sql_registry_survey(target, target->settings.prefix,
-                                               target->overlay ? sql_overlay_has : NULL));
+    hcs_status status = HCS_OK;
+    for (uint32_t i = 0; status == HCS_OK && i <= target->former_prefix_count; i++)
+        status = sql_registry_survey(target, i ? target->former_prefixes[i - 1] : target->settings.prefix,
+                                     target->overlay ? sql_overlay_has : NULL);
+    return outcome(target, status);
 }
 
 static uint32_t wanted_parts(void *self)

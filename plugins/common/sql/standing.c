@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 /* ---- The marks in the metadata ---- */
 
 typedef struct mark_member {
@@ -9,18 +11,18 @@ typedef struct mark_member {
     size_t offset;
 } mark_member;
 
-#define MEMBER(name)                                                                                         \
-    {                                                                                                        \
-#name, offsetof(sql_marks, name)                                                                     \
-    }
+#define MEMBER(name) #name, offsetof(sql_marks, name)
 #define AT(type, marks, member) (*(type *)(const void *)((const char *)(marks) + (member).offset))
 
 /* These names are stored. */
-static const mark_member causes[] = {MEMBER(behind),      MEMBER(differs),  MEMBER(misplaced),
-                                     MEMBER(constraints), MEMBER(excluded), MEMBER(retired),
-                                     MEMBER(incomplete),  MEMBER(kept),     MEMBER(unfinished)};
-static const mark_member flags[] = {MEMBER(discarded), MEMBER(constraints_discarded), MEMBER(unread),
-                                    MEMBER(gone), MEMBER(misaligned)};
+static const mark_member causes[] = {
+    {MEMBER(behind)},  {MEMBER(differs)},    {MEMBER(misplaced)}, {MEMBER(constraints)}, {MEMBER(excluded)},
+    {MEMBER(retired)}, {MEMBER(incomplete)}, {MEMBER(kept)},      {MEMBER(unfinished)},
+};
+static const mark_member flags[] = {
+    {MEMBER(discarded)},  {MEMBER(constraints_discarded)}, {MEMBER(unread)}, {MEMBER(gone)},
+    {MEMBER(misaligned)},
+};
 
 sql_marks sql_read_marks(const json *metadata)
 {
@@ -31,6 +33,11 @@ sql_marks sql_read_marks(const json *metadata)
     for (size_t i = 0; stored && i < COUNT_OF(flags); i++)
         AT(bool, &marks, flags[i]) = json_is(json_get(stored, flags[i].key), JSON_TRUE);
     return marks;
+}
+
+sql_marks sql_parse_marks(const void *owner, const char *metadata)
+{
+    return sql_read_marks(metadata ? json_parse(owner, metadata, strlen(metadata), &(errbuf){0}) : NULL);
 }
 
 bool sql_has_marks(const sql_marks *marks)
@@ -86,7 +93,9 @@ hcs_standing sql_standing(const void *owner, const sql_marks *marks, sql_state s
     };
     if (excluded) {
         standing.state = HCS_STATE_EXCLUDED;
-        standing.reason = excluded;
+        /* Whoever runs into its fence looks here for the cause. */
+        standing.reason =
+            marks->misaligned && behind ? mem_format(owner, "%s; %s", excluded, behind) : excluded;
     } else if (behind || marks->unfinished) {
         standing.state = HCS_STATE_BEHIND;
         standing.reason = behind;
@@ -114,13 +123,17 @@ void sql_record_standing(sql_object *object)
     object->record.reason = standing.reason;
 }
 
-void sql_report_standing(const hcs_host *host, const sql_record *record)
+void sql_report_standing(const sql_settings *settings, const sql_record *record)
 {
     AUTO_FREE void *scope = mem_scope(NULL);
-    const char *text = record->metadata;
-    const sql_marks marks = sql_read_marks(text ? json_parse(scope, text, strlen(text), &(errbuf){0}) : NULL);
+    sql_marks marks = sql_parse_marks(scope, record->metadata);
+    if (!text_equal(record->prefix, settings->prefix)) {
+        if (!record->hive.table || record->state == SQL_STATE_GONE)
+            return;
+        marks.retired = record->state == SQL_STATE_SYNCED ? SQL_RETIRED_REASON : marks.retired;
+    }
     hcs_standing standing = sql_standing(scope, &marks, record->state);
     standing.name = &record->hive;
     if (standing.state != HCS_STATE_SYNCED)
-        host->stands(host, &standing);
+        settings->host->stands(settings->host, &standing);
 }

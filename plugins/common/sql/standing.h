@@ -5,11 +5,14 @@
 #include "base/json/json.h"
 #include "base/json/writer.h"
 #include "common/sql/catalog.h"
+#include "common/sql/settings.h"
 
 #define SQL_KEPT_REASON "Hive has dropped it, and it is kept"
+#define SQL_RETIRED_REASON "it is under a former `schema_prefix`; `diff --fix --prune` removes it"
 
-/* `metadata` is optional, and the marks point into it. */
+/* `metadata` is optional in both, and the marks point into it. */
 sql_marks sql_read_marks(const json *metadata);
+sql_marks sql_parse_marks(const void *owner, const char *metadata);
 /* Adds a member to the metadata, if there is any mark. */
 void sql_write_marks(json_writer *writer, const sql_marks *marks);
 bool sql_has_marks(const sql_marks *marks);
@@ -20,7 +23,8 @@ const char *sql_why_behind(const sql_marks *marks, sql_state state);
 hcs_standing sql_standing(const void *owner, const sql_marks *marks, sql_state state);
 /* Fills in the `standing` and the `reason` of the object's record. */
 void sql_record_standing(sql_object *object);
-/* Gives the host the standing of a record that is not simply synced. */
-void sql_report_standing(const hcs_host *host, const sql_record *record);
+/* Gives the host the standing of a record that is not simply synced. A table of another prefix than the
+ * settings' counts as retired, also before a writer has marked it. */
+void sql_report_standing(const sql_settings *settings, const sql_record *record);
 
 #endif

@@ -56,10 +56,12 @@ class Target:
         return self.registry_prefix + name
 
     def registry(self):
-        """{"database.table" in Hive: its row}."""
+        """{"database.table" in Hive: its row}, without the tables that are only marked as missing."""
         found = self.query(f"SELECT {', '.join(REGISTRY_COLUMNS)} FROM {self.registry_table('objects')}")
         return {
-            f"{row[0]}.{row[1]}": dict(zip(REGISTRY_COLUMNS, row, strict=True)) for row in found if row[1]
+            f"{row[0]}.{row[1]}": dict(zip(REGISTRY_COLUMNS, row, strict=True))
+            for row in found
+            if row[1] and row[4] != "nothing"
         }
 
     def name_of(self, hive_name):

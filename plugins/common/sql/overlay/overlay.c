@@ -71,7 +71,8 @@ void sql_overlay_list(const sql_target *target)
     const sql_store *store = target->overlay->store;
     MAP_FOREACH(entry, store->entries) {
         AUTO_FREE const sql_object *object = sql_store_read(target, store, entry);
-        if (object->record.state == SQL_STATE_SYNCED)
+        if (object->record.state == SQL_STATE_SYNCED &&
+            text_equal(object->record.prefix, target->settings.prefix))
             host->holds(host, object->record.hive.database, object->record.hive.table);
     }
 }
@@ -82,7 +83,7 @@ void sql_overlay_survey(const sql_target *target)
     MAP_FOREACH(entry, store->entries) {
         AUTO_FREE const sql_object *object = sql_store_read(target, store, entry);
         if (text_equal(object->record.pipeline, target->settings.setup->pipeline))
-            sql_report_standing(target->settings.host, &object->record);
+            sql_report_standing(&target->settings, &object->record);
     }
 }
 

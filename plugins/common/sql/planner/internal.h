@@ -18,7 +18,7 @@
  * reported. */
 typedef struct sql_planner {
     sql_target *target;
-    const sql_settings *settings; /* these two are the target's */
+    const sql_settings *settings; /* the target's, or a copy with a former prefix */
     const sql_dialect *dialect;
     uint32_t exists;   /* HCS_EXISTS_* */
     const char *owner; /* optional */
@@ -26,7 +26,8 @@ typedef struct sql_planner {
     bool exists_is_configured;
     bool compare;
     bool verbose;
-    bool repairs; /* HCS_POLICY_REPAIR */
+    bool repairs;    /* HCS_POLICY_REPAIR */
+    bool is_unasked; /* the changes are not the host's, so it hears only of failures, in its log */
 
     map *schemas;        /* sql_object by Hive's name for it */
     map *roles;          /* sql_role by kind and name */
@@ -235,6 +236,8 @@ void sql_adjust_fence(sql_planner *planner, const hcs_change *change, const sql_
 
 /* ---- marks.c ---- */
 
+#define SQL_ORDER_REASON "its columns are in another order than Hive's, since it could not be rebuilt"
+
 /* As much of a reason, which is optional, as the registry keeps. */
 const char *sql_bounded_reason(const void *owner, const char *reason);
 /* The first way in which `table` differs from the change's definition, or NULL. */
@@ -282,5 +285,18 @@ const sql_plan *sql_submit_simple_rename(sql_planner *planner, const hcs_change 
 /* `tables` holds the inspected table of each change. */
 void sql_apply_constraints(sql_planner *planner, const hcs_change *const *changes, sql_object *const *tables,
                            uint32_t count);
+
+/* ---- emptied.c ---- */
+
+/* The database that a change takes a table out of, or NULL. */
+const char *sql_vacated_database(const hcs_change *change);
+/* After the changes are done. Under a former prefix it looks at the schema of each. */
+void sql_drop_emptied_schemas(sql_planner *planner, const hcs_change *const *changes, uint32_t count);
+
+/* ---- planner.c ---- */
+
+sql_planner *sql_planner_new(sql_target *target, const sql_settings *settings);
+/* Finishes its work, and returns its outage. */
+hcs_status sql_planner_end(sql_planner *planner);
 
 #endif

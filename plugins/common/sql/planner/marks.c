@@ -70,6 +70,8 @@ static bool check_alignment(sql_planner *planner, const hcs_change *change, sql_
     const sql_object *desired = sql_desired_table(planner, sql_plan_new(planner, change), table);
     const bool is_aligned =
         desired && sql_is_aligned(planner, table, desired) && !sql_is_usurped(change, table);
+    if (is_aligned)
+        table->accepted_order = NULL;
     table->marks.misaligned =
         table->kind == SQL_FOREIGN_TABLE && (!is_aligned || hides_columns_before_keys(change->table));
     return is_aligned;
@@ -213,8 +215,19 @@ static void mark_excluded(sql_planner *planner, const hcs_change *mark, sql_obje
     }
 }
 
+/* A record from before there were marks has only this to tell that the columns are in another order. */
+static void recall_order(sql_object *table)
+{
+    if (table->kind != SQL_FOREIGN_TABLE || !table->accepted_order || table->marks.misaligned)
+        return;
+    table->marks.misaligned = true;
+    if (table->record.state != SQL_STATE_KEPT)
+        table->marks.differs = SQL_ORDER_REASON;
+}
+
 void sql_take_mark(sql_planner *planner, const hcs_change *mark, sql_object *object)
 {
+    recall_order(object);
     switch (mark->mark) {
     case HCS_MARK_BEHIND:
         mark_behind(planner, mark, object);
@@ -343,9 +356,11 @@ static void mend_definition(sql_planner *planner, const review *self, sql_object
                                .constraints = before.constraints,
                                .constraints_discarded = before.constraints_discarded,
                                .unfinished = before.unfinished};
-    /* A target that reads Hive itself may have a later definition than the change's. */
+    /* Only then, since a target that reads Hive itself may have a later definition than the change's. */
     if (shortfall || verdict->incomplete)
         check_alignment(planner, self->change, table);
+    else if (table->kind == SQL_FOREIGN_TABLE)
+        table->accepted_order = NULL;
 }
 
 static void mend(sql_planner *planner, const review *self, sql_object *object)

@@ -7,11 +7,15 @@
 static sql_object **inspect_all(sql_planner *planner, const hcs_change *const *changes, uint32_t count,
                                 sql_object **formers)
 {
-    sql_object **objects = mem_array(planner, sql_object *, (size_t)count * 3);
+    sql_object **objects = mem_array(planner, sql_object *, (size_t)count * 4);
     uint32_t total = count;
     for (uint32_t i = 0; i < count; i++) {
         const hcs_change *change = changes[i];
         objects[i] = sql_object_for(planner, change->name);
+        const char *database = sql_vacated_database(change);
+        sql_object *vacated = database ? sql_need_schema(planner, database) : NULL;
+        if (vacated)
+            objects[total++] = vacated;
         if (change->kind != HCS_CHANGE_TABLE)
             continue;
         sql_object *former = change->former ? sql_object_for(planner, change->former) : NULL;
@@ -74,6 +78,8 @@ static void apply_changes(sql_planner *planner, const hcs_change *const *changes
     else
         apply_definitions(planner, changes, objects, formers, count);
     sql_review_marks(planner, changes, objects, formers, count);
+    if (!planner->compare)
+        sql_drop_emptied_schemas(planner, changes, count);
 }
 
 static void apply_refreshes(sql_planner *planner, const hcs_change *const *changes, uint32_t count)
@@ -87,12 +93,9 @@ static void apply_refreshes(sql_planner *planner, const hcs_change *const *chang
                                           : sql_registry_refresh(planner->target, tables, count);
 }
 
-hcs_status sql_apply(sql_target *target, const hcs_change *const *changes, uint32_t count)
+sql_planner *sql_planner_new(sql_target *target, const sql_settings *settings)
 {
-    const sql_settings *settings = &target->settings;
     const hcs_policy *policy = &target->policy;
-    if (count == 0)
-        return HCS_OK;
     sql_planner *planner = mem_new(target->scratch, sql_planner);
     *planner = (sql_planner){
         .target = target,
@@ -110,12 +113,26 @@ hcs_status sql_apply(sql_target *target, const hcs_change *const *changes, uint3
         .verdicts = map_new(planner),
         .usage_in_doubt = map_new(planner),
     };
+    return planner;
+}
+
+hcs_status sql_planner_end(sql_planner *planner)
+{
+    sql_flush(planner);
+    sql_revoke_idle_usage(planner);
+    return planner->outage;
+}
+
+hcs_status sql_apply(sql_target *target, const hcs_change *const *changes, uint32_t count)
+{
+    if (count == 0)
+        return HCS_OK;
+    sql_planner *planner = sql_planner_new(target, &target->settings);
     if (changes[0]->kind == HCS_CHANGE_MARK)
         sql_apply_marks(planner, changes, count, sql_take_mark);
     else if (changes[0]->kind == HCS_CHANGE_REFRESH)
         apply_refreshes(planner, changes, count);
     else
         apply_changes(planner, changes, count);
-    sql_revoke_idle_usage(planner);
-    return planner->outage;
+    return sql_planner_end(planner);
 }

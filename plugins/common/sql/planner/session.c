@@ -167,6 +167,13 @@ void sql_settle(sql_planner *planner, const sql_plan *plan, uint32_t undone)
     const hcs_host *host = planner->settings->host;
     if (planner->outage || (plan->is_shortcut && plan->status != HCS_OK))
         return;
+    if (planner->is_unasked) {
+        if (plan->status != HCS_OK)
+            host->log(host, HCS_LOG_WARN, "%s%s.%s: %s", planner->settings->prefix,
+                      plan->change->name->database,
+                      plan->change->name->table ? plan->change->name->table : "*", plan->reason);
+        return;
+    }
     if (plan->status != HCS_OK) {
         assert(plan->reason && (undone == HCS_UNDONE_ALL || plan->change->former));
         host->refuse(host, plan->change, plan->status, undone, "%s", plan->reason);

@@ -173,7 +173,7 @@ static void update(sql_planner *planner, sql_plan *plan, const sql_object *actua
         return;
     table->accepted_order = settle_order(planner, plan, &difference, table);
     if (table->kind == SQL_FOREIGN_TABLE && !sql_is_aligned(planner, table, desired))
-        plan->shortfall = "its columns are in another order than Hive's, since it could not be rebuilt";
+        plan->shortfall = SQL_ORDER_REASON;
     finish(planner, plan, actual, table);
 }
 

@@ -1,0 +1,50 @@
+/* Drops a schema that had to stay for its tables, once the last of them has gone. */
+#include "common/sql/planner/internal.h"
+
+/* Its database is gone, or its prefix is, and nobody has asked to keep it. */
+static bool is_unwanted(const sql_planner *planner, const sql_object *schema)
+{
+    const sql_settings *settings = planner->settings;
+    const bool is_retired = !text_equal(settings->prefix, planner->target->settings.prefix);
+    const bool waits =
+        schema->record.state == SQL_STATE_KEPT && !schema->marks.kept && !settings->keep_dropped;
+    return sql_is_ours(settings, schema) && (is_retired || waits);
+}
+
+/* Whoever has put something in it meanwhile may keep it, so a failure is not reported. */
+static void drop_if_empty(sql_planner *planner, const hcs_change *change, const sql_object *schema)
+{
+    if (!is_unwanted(planner, schema) || schema->depended_on)
+        return;
+    sql_plan *plan = sql_plan_new(planner, change);
+    SQL_ADD_STEP(plan, SQL_DROP_SCHEMA, .object = schema);
+    sql_plan_did(plan, "dropped the empty schema %s", schema->name.schema);
+    sql_leave_tombstone(planner->settings, plan, schema);
+    if (sql_run(planner, plan))
+        sql_settle(planner, plan, HCS_UNDONE_ALL);
+}
+
+const char *sql_vacated_database(const hcs_change *change)
+{
+    if (change->kind == HCS_CHANGE_DROP_TABLE)
+        return change->name->database;
+    return change->former ? change->former->database : NULL;
+}
+
+void sql_drop_emptied_schemas(sql_planner *planner, const hcs_change *const *changes, uint32_t count)
+{
+    const bool is_retired = !text_equal(planner->settings->prefix, planner->target->settings.prefix);
+    map *seen = map_new(planner);
+    for (uint32_t i = 0; sql_can(planner, SQL_HAS_SCHEMAS) && !planner->outage && i < count; i++) {
+        const char *database = is_retired ? changes[i]->name->database : sql_vacated_database(changes[i]);
+        if (!database || map_has(seen, database))
+            continue;
+        map_put(seen, database, NULL);
+        const sql_object *before = map_get(planner->schemas, database);
+        if (before && !is_unwanted(planner, before))
+            continue;
+        sql_object *schema = sql_object_for(planner, &(hcs_name){.database = database});
+        if (sql_inspect(planner, &schema, 1))
+            drop_if_empty(planner, changes[i], schema);
+    }
+}
