@@ -4,6 +4,7 @@ import pytest
 from fakes.metastore import MetaException, RawReply, StandInMetastore
 from support.events import field_list
 from support.following import follow
+from support.program import BUILD
 from support.writers import AVRO, PLACEHOLDER, Writer, avro_schema, definition
 
 PROTO = {"serde": "com.example.ProtoSerDe", "keys": ["day string"]}
@@ -119,6 +120,13 @@ def test_an_old_event_does_not_take_the_columns_of_a_later_table(hcatsync, postg
     hcatsync.once([renamed, replaced])
     assert postgres.tables() == {"s.t": [("a", "integer")], "s.u": WHOLE}
     assert standing(postgres) == standing(postgres, "u") == ("synced", None)
+
+
+def test_a_catalog_that_does_not_know_the_part_is_not_asked(hcatsync):
+    top = {"plugin_path": str(BUILD / "tests" / "fakes" / "catalog")}
+    hcatsync.configure({"type": "dry-run", "format": "json"}, metastore={"type": "empty-catalog"}, top=top)
+    [change] = hcatsync.once([Writer().define("s.t", **PROTO)]).rows
+    assert change["incomplete"] == "only its serde, com.example.ProtoSerDe, knows its columns"
 
 
 @pytest.mark.servers
