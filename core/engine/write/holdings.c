@@ -135,7 +135,7 @@ static hcs_status end_review(transaction *current, void *argument)
     if (self->has_new_catalog)
         checkpoint_ask_for_scan(&current->checkpoint, true);
     current->checkpoint.catalog = sink->context->config->catalog;
-    current->checkpoint.reviewed_settings = self->had_refusal ? NULL : sink->settings;
+    current->checkpoint.reviewed_settings = self->had_refusal || self->has_new_catalog ? NULL : sink->settings;
     current->commits = true;
     return HCS_OK;
 }
@@ -155,5 +155,8 @@ hcs_status holdings_review(session *sink, bool *is_done)
     if (status == HCS_OK && self->count > 0)
         status = transaction_run_over(sink, self->count, review_part, self);
     *is_done = !self->had_refusal;
-    return status == HCS_OK ? transaction_run(sink, end_review, self) : status;
+    if (status == HCS_OK)
+        status = transaction_run(sink, end_review, self);
+    /* Tables that were marked as behind have yet to be marked as included. */
+    return status == HCS_OK && has_new_catalog ? holdings_review(sink, is_done) : status;
 }

@@ -1,0 +1,284 @@
+"""The engine tells a sink of each table that is behind or excluded, and of each way out of that."""
+
+import signal
+
+import psycopg2
+import pytest
+from support.site import FOREIGN as FOREIGN_SITE
+from support.site import SQLITE, STAND_IN, ints, on
+from support.states import Positional, counts, file_server, reasons, states
+from support.targets import FOREIGN, only
+
+OLD = ["id int", "region string"]
+NEW = ["id int", "card string", "region string"]
+OUT = {"exclude": "s.t"}
+
+
+def spoil(event):
+    """Its names can still be read, but not its definition."""
+    event["message"] = event["message"].replace('"tableObjAfterJson":"{', '"tableObjAfterJson":"?')
+    return event
+
+
+@pytest.fixture
+def table(hive, postgres):
+    """s.t, which is synced, and is read by position."""
+    with file_server(postgres) as folder:
+        reader = Positional(hive, folder)
+        hive.start_with({"s.t": OLD})
+        reader.store("s.t", id=1, region="north")
+        assert reader.read("s.t") == {"id": 1, "region": "north"}
+        yield reader
+
+
+def add_card(table):
+    table.store("s.t", id=1, card="4111", region="north")
+    return table.hive.alter("s.t", NEW)
+
+
+# ---- Outside the rules ----
+
+
+@only(FOREIGN)
+def test_an_excluded_table_is_readable_for_as_long_as_it_matches(hive, table):
+    table.configure(rules=OUT)
+    hive.alter("s.t", OLD, comment="only this changes")
+    hive.sync()
+    assert states(hive.target) == {"s.t": "excluded"}
+    assert table.read("s.t") == {"id": 1, "region": "north"}
+
+    add_card(table)
+    hive.sync()
+    assert table.read("s.t") is None
+    assert counts(hive.hcatsync) == {"excluded": 1}
+
+    hive.hcatsync.once(hive.events[:-1])
+    assert table.read("s.t") is None, "a repeat of the earlier events does not open it"
+
+    table.store("s.t", id=1, region="north")
+    hive.alter("s.t", OLD)
+    hive.sync()
+    assert table.read("s.t") == {"id": 1, "region": "north"}
+
+
+@only(FOREIGN)
+@pytest.mark.parametrize("way", ["create", "rename out", "rename outside", "unreadable", "name only", "buckets"])
+def test_each_way_in_which_an_excluded_name_gets_other_columns_fences_it(hive, table, way):
+    table.configure(rules={"exclude": ["s.t", "s.out"]})
+    table.store("s.t", id=1, card="4111", region="north")
+    if way == "unreadable":
+        spoil(hive.alter("s.t", NEW))
+    elif way == "name only":
+        hive.add("CREATE_TABLE", "s.t")
+    else:
+        hive.drop("s.t")
+        first = {"rename out": "s.in", "rename outside": "s.out"}.get(way, "s.t")
+        hive.create(first, NEW, buckets=4 if way == "buckets" else -1)
+        if first != "s.t":
+            hive.rename(first, "s.t", NEW)
+    hive.sync()
+    assert table.read("s.t") is None
+    assert states(hive.target) == {"s.t": "excluded"}
+
+
+@only(FOREIGN)
+def test_without_a_metastore_a_table_that_is_admitted_again_is_behind_only_if_it_missed_something(hive, table):
+    hive.start_with({"s.same": OLD})
+    table.configure(rules={"exclude": "s"})
+    event = add_card(table)
+    hive.sync()
+    table.configure()
+    hive.sync()
+    assert states(hive.target) == {"s.t": "behind", "s.same": "synced"}
+
+    hive.hcatsync.once([event])
+    assert table.read("s.t") == {"id": 1, "card": "4111", "region": "north"}
+    assert counts(hive.hcatsync) == {}
+
+
+@on(FOREIGN_SITE)
+def test_a_running_pipeline_watches_a_table_that_is_then_synced_by_hand(site):
+    site.create("default.by_hand", "sales.t")
+    daemon = site.hcatsync.start()
+    daemon.until(lambda: site.target.tables(), "the snapshot")
+    site.sync("default", ".*")
+    assert states(site.target)["default.by_hand"] == "excluded"
+
+    def is_fenced():
+        with pytest.raises(psycopg2.Error) as error:  # this wrapper reads nothing
+            site.target.query('SELECT * FROM "default".by_hand')
+        return "fenced" in str(error.value)
+
+    assert not is_fenced()
+    site.alter("default.by_hand", ints("first id"))
+    daemon.until(is_fenced, "the fence")
+    assert site.columns("default.by_hand") == "id"
+
+
+@on(SQLITE + STAND_IN)
+@pytest.mark.parametrize("on_drop", ["drop", "keep"])
+def test_prune_removes_what_is_excluded_under_the_usual_promises(site, on_drop):
+    site.create("sales.t", "out.empty", "out.filled", "out.by_hand", *(f"sales.t{n}" for n in range(9)))
+    site.hcatsync.once()
+    site.target.insert("out.filled", id=1)
+    site.configure(on_drop=on_drop, pipeline={"rules": {"exclude": "out"}})
+    site.target.query(f"DROP TABLE {site.target.quoted('out.by_hand')}")
+    assert site.diff(status=3).statuses == {"out.empty": "LEFT_OVER", "out.filled": "LEFT_OVER"}
+    site.diff("--prune", status=2)
+
+    found = site.diff("--fix", "--prune", status=3).statuses
+    assert (found["out.empty"], found["out.filled"]) == ("OK", "ERROR")
+    assert counts(site.hcatsync) == {"excluded": 1}
+
+    site.target.delete_rows("out.filled")
+    site.diff("--fix", "--prune")
+    assert site.diff().rows == []
+    assert not any(name.startswith("out.") for name in [*site.target.tables(), *states(site.target)])
+
+
+@on(SQLITE)
+def test_prune_removes_a_bucketed_table_that_is_no_longer_admitted(site):
+    site.create("sales.t", buckets=4)
+    site.configure(pipeline={"rules": {"bucketed": "sync"}})
+    site.hcatsync.once()
+    site.configure()
+    site.hcatsync.once()
+    assert states(site.target) == {"sales.t": "excluded"}
+    site.diff("--fix", "--prune")
+    assert site.target.tables() == {}
+
+
+# ---- Unreadable events ----
+
+
+@only(FOREIGN)
+@pytest.mark.parametrize("mend", ["the same event", "a later one", "a later one in its batch"])
+def test_an_unreadable_change_fences_its_table_until_it_is_mended(hive, table, mend):
+    whole = dict(add_card(table))
+    spoil(hive.events[-1])
+    if mend == "a later one in its batch":
+        hive.alter("s.t", NEW)
+    hive.hcatsync.once(hive.take(), status=None)
+    if mend != "a later one in its batch":
+        assert table.read("s.t") is None
+        assert "could not be read" in reasons(hive.target)["s.t"]
+        assert [row["change"] for row in hive.hcatsync.parked()] == ["record"]
+        hive.hcatsync.once([whole if mend == "the same event" else hive.alter("s.t", NEW)])
+    assert table.read("s.t") == {"id": 1, "card": "4111", "region": "north"}
+    assert counts(hive.hcatsync) == {}
+
+
+@only(FOREIGN)
+def test_an_unreadable_repeat_of_an_old_event_marks_nothing(hive, table):
+    old = hive.alter("s.t", OLD)
+    hive.alter("s.t", OLD, comment="later")
+    hive.sync()
+    hive.hcatsync.once([spoil(old)], status=3)
+    assert states(hive.target) == {"s.t": "synced"}
+
+
+@only(FOREIGN)
+def test_an_older_change_that_gets_through_late_does_not_open_the_fence(hive, table):
+    hive.target.query("CREATE MATERIALIZED VIEW public.kept AS SELECT * FROM s.t WITH NO DATA")
+    add_card(table)
+    hive.sync(status=3)
+    table.store("s.t", id=1, pin="0000", card="4111", region="north")
+    spoil(hive.alter("s.t", ["id int", "pin string", "card string", "region string"]))
+    hive.sync(status=3)
+    hive.target.query("DROP MATERIALIZED VIEW public.kept")
+    hive.hcatsync("errors", "retry", status=3)
+    assert hive.columns()["s.t"] == ["id", "card", "region"]
+    assert table.read("s.t") is None
+    assert states(hive.target) == {"s.t": "behind"}
+
+
+@only(FOREIGN)
+def test_a_discarded_record_leaves_its_table_behind_but_out_of_the_list(hive, table):
+    spoil(add_card(table))
+    hive.sync(status=3)
+    hive.hcatsync("errors", "discard", "--all")
+    assert hive.hcatsync.parked() == []
+    assert table.read("s.t") is None
+    assert counts(hive.hcatsync, status=3) == {"behind": 1}
+
+
+@on(FOREIGN_SITE)
+def test_with_a_metastore_an_unreadable_change_does_not_fence_a_table_that_matches(site):
+    site.create("sales.t")
+    site.hcatsync.once()
+    site.alter("sales.t", ints("id"), note="new")
+    spoil(site.hive.events[-1])
+    with site.no_ddl():
+        site.hcatsync.once(status=3)
+    assert states(site.target) == {"sales.t": "behind"}
+
+
+# ---- Parked changes ----
+
+
+@only(["sqlite"])
+def test_a_parked_rename_takes_its_mark_along_when_it_merges(hive):
+    hive.start_with({"s.a": OLD})
+    hive.target.create_table("s.b", "mine int")
+    hive.target.create_table("s.c", "mine int")
+    hive.rename("s.a", "s.b", OLD)
+    hive.sync(status=3)
+    assert states(hive.target) == {"s.a": "behind", "s.b": "behind"}
+    hive.rename("s.b", "s.c", OLD)
+    hive.sync(status=3)
+    assert states(hive.target) == {"s.a": "behind", "s.c": "behind"}
+    hive.drop("s.c")
+    hive.sync()
+    assert states(hive.target) == {}
+
+
+@only(["sqlite"])
+def test_a_suspect_change_makes_its_table_behind_until_it_is_discarded(hive):
+    hive.start_with({"s.other": OLD, "s.t": OLD})
+    hive.hcatsync.once([hive.alter("s.t", NEW) | {"eventId": 1}], status=3)
+    assert states(hive.target)["s.t"] == "behind"
+    hive.hcatsync("errors", "discard", "s.t")
+    assert counts(hive.hcatsync) == {}
+
+
+@on(STAND_IN)
+def test_what_sync_cannot_apply_is_behind_but_not_what_merely_exists(site):
+    site.create("sales.t", columns=ints("a b"))
+    site.sync()
+    site.sync("sales", "t", "a", "ERROR", "STOP", status=3)
+    assert counts(site.hcatsync) == {}
+    site.target.insert("sales.t", a=1, b=2)
+    site.alter("sales.t", ints("a"))
+    site.sync(status=3)
+    assert "would be lost" in reasons(site.target)["sales.t"]
+    site.target.delete_rows("sales.t")
+    site.hcatsync("errors", "retry")
+    assert site.columns("sales.t") == "a"
+    assert counts(site.hcatsync) == {}
+
+
+# ---- A changed configuration ----
+
+
+@on(STAND_IN)
+def test_a_reload_applies_an_option_that_shapes_the_tables(site):
+    site.create("sales.t", columns=[("note", "string")])
+    daemon = site.hcatsync.start()
+    daemon.until(lambda: site.target.tables(), "the snapshot")
+    site.configure(string_size=40)
+    daemon.process.send_signal(signal.SIGHUP)
+    expected = {"sales.t": [("note", "character varying(40)")]}
+    daemon.until(lambda: site.target.tables() == expected, "the new type")
+    assert daemon.stop() == 0
+
+    site.configure(string_size=40, timeout="20s")
+    assert "reconciling" not in site.hcatsync.once().log
+
+
+@only(["sqlite"])
+def test_the_tables_of_a_catalog_that_is_no_longer_followed_are_behind(hive):
+    hive.start_with({"s.t": OLD, "s.u": OLD})
+    hive.hcatsync.configure(hive.target.sink(), catalog="spark")
+    hive.hcatsync.once([hive.alter("s.u", NEW) | {"catName": "spark"}])
+    assert states(hive.target) == {"s.t": "behind", "s.u": "synced"}
+    assert "catalog" in reasons(hive.target)["s.t"]
