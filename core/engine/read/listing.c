@@ -107,7 +107,11 @@ static void note_table(listing *self, const hcs_name *name)
         account_for(self, key.text);
         name_list_add(&self->chosen, key.text);
         self->table_count++;
-    } else if (!self->context->policy->prunes || filter_is_followed(self->context, name)) {
+    } else if (filter_is_followed(self->context, name)) {
+        if (account_for(self, key.text))
+            map_put(self->doubts, key.text,
+                    (void *)"the rules cannot decide on it, since a pattern runs past its limit");
+    } else if (!self->context->policy->prunes) {
         for (size_t i = 0; i < self->sink_count; i++)
             if (map_has(self->sinks[i].names, key.text))
                 filter_report_kept(self->context, self->sinks[i].sink, &(hcs_change){.name = name});

@@ -97,6 +97,8 @@ static bool misuses_host(const hcs_host *host, const hcs_change *change)
         host->print(host, NULL, 3);
     else if (makes("asks for the JSON of NULL"))
         host->change_json(host, NULL);
+    else if (makes("tells a standing"))
+        host->stands(host, &(hcs_standing){sizeof(hcs_standing), HCS_STATE_BEHIND, .name = change->name});
     else if (makes("fails with HCS_OK"))
         host->fail(host, HCS_OK, "out of luck");
     else
@@ -172,6 +174,18 @@ static hcs_status sink_put(void *instance, const char *space, const hcs_entry *c
     return HCS_OK;
 }
 
+static hcs_status sink_survey(void *instance)
+{
+    const hcs_host *host = ((const sink *)instance)->host;
+    const hcs_standing standing = {
+        .size = makes("surveys without size") ? 0 : sizeof(standing),
+        .state = makes("surveys an unknown state") ? 99 : HCS_STATE_BEHIND,
+        .name = makes("surveys without name") ? NULL : &(hcs_name){"s", "t"},
+    };
+    host->stands(host, &standing);
+    return HCS_OK;
+}
+
 const hcs_plugin *hcs_plugin_entry(void)
 {
     static hcs_sink calls = {
@@ -186,5 +200,7 @@ const hcs_plugin *hcs_plugin_entry(void)
     static hcs_plugin plugin = {.open = sink_open, .close = sink_close, .sink = &calls};
     calls.size = makes("table without size") ? 0 : sizeof(hcs_sink);
     calls.rollback = makes("no rollback") ? NULL : sink_rollback;
+    if (makes("surveys without size") || makes("surveys an unknown state") || makes("surveys without name"))
+        calls.survey = sink_survey;
     return describe(&plugin);
 }

@@ -62,7 +62,9 @@ def test_an_excluded_table_is_readable_for_as_long_as_it_matches(hive, table):
 
 
 @only(FOREIGN)
-@pytest.mark.parametrize("way", ["create", "rename out", "rename outside", "unreadable", "name only", "buckets"])
+@pytest.mark.parametrize(
+    "way", ["create", "rename out", "rename outside", "unreadable", "name only", "buckets"]
+)
 def test_each_way_in_which_an_excluded_name_gets_other_columns_fences_it(hive, table, way):
     table.configure(rules={"exclude": ["s.t", "s.out"]})
     table.store("s.t", id=1, card="4111", region="north")
@@ -82,7 +84,9 @@ def test_each_way_in_which_an_excluded_name_gets_other_columns_fences_it(hive, t
 
 
 @only(FOREIGN)
-def test_without_a_metastore_a_table_that_is_admitted_again_is_behind_only_if_it_missed_something(hive, table):
+def test_without_a_metastore_a_table_that_is_admitted_again_is_behind_only_if_it_missed_something(
+    hive, table
+):
     hive.start_with({"s.same": OLD})
     table.configure(rules={"exclude": "s"})
     event = add_card(table)

@@ -76,6 +76,10 @@ def test_a_key_with_no_data_is_a_tombstone_and_no_mistake(rig, hcatsync):
         ("prints NULL", "print"),
         ("asks for the JSON of NULL", "change_json"),
         ("fails with HCS_OK", "HCS_OK"),
+        ("tells a standing", "stands"),
+        ("surveys without size", "size"),
+        ("surveys without name", "name"),
+        ("surveys an unknown state", "HCS_STATE"),
     ],
 )
 def test_a_sink_that_calls_the_host_wrongly(rig, mistake, term):
