@@ -12,23 +12,10 @@
 
 enum {
     SCRATCH_BYTES = 16 << 10,
-    MAX_NUMBER_BYTES = 24,
 };
 
 /* The catalog of every event from before there were catalogs. */
 static const char default_catalog[] = "hive";
-
-/* A number, in quotes or not. */
-static bool read_integer(slice value, int64_t *number)
-{
-    char text[MAX_NUMBER_BYTES];
-    if (!value.data || value.size >= sizeof(text))
-        return false;
-    const size_t quote = value.data[0] == '"';
-    memcpy(text, value.data + quote, value.size - 2 * quote);
-    text[value.size - 2 * quote] = '\0';
-    return text_to_integer(text, number) && *number >= 0;
-}
 
 /* A topic's offsets are only a fallback: a producer that repeats an event gives it a later one. */
 static bool takes_version_from_data(const hcs_record *record)
@@ -48,13 +35,13 @@ static bool read_id_and_time(reading *self, const outline *members)
 {
     int64_t number;
     const slice time = members->values[members->values[KEY_EVENT_TIME].data ? KEY_EVENT_TIME : KEY_TIMESTAMP];
-    if (read_integer(time, &number) && number <= UINT32_MAX && number > 0)
+    if (outline_integer(time, &number) && number <= UINT32_MAX && number > 0)
         self->out->time_ms = number * 1000;
 
     const slice id = members->values[KEY_EVENT_ID];
     if (!id.data)
         return true;
-    if (!read_integer(id, &number))
+    if (!outline_integer(id, &number))
         return error_set(self->error, "the event's id is %.*s, not a whole number from 0 up",
                          (int)(id.size < MAX_NUMBER_BYTES ? id.size : MAX_NUMBER_BYTES), id.data);
     use_event_id(self, number);
@@ -177,6 +164,8 @@ static bool read_other_json(reading *self, slice text)
     if (debezium_recognizes(object))
         return debezium_read_envelope(self, text, without_bom(self->record->key, self->record->key_size),
                                       object);
+    if (apiary_recognizes(object))
+        return apiary_read_envelope(self, object);
     if (database.data && table.data) {
         self->out->type = ENVELOPE_LOOK_UP;
         return model_name(self->owner, database, &table, &self->out->name, self->error);
@@ -208,7 +197,7 @@ static bool is_notification(const outline *members, slice type)
 {
     const slice *values = members->values;
     int64_t id;
-    const bool has_id = read_integer(values[KEY_EVENT_ID], &id);
+    const bool has_id = outline_integer(values[KEY_EVENT_ID], &id);
     if (values[KEY_MESSAGE].data)
         return event_type_named(type) || has_id || (type.data && values[KEY_MESSAGE_FORMAT].data);
     return has_id && type.data && !is_hive_message(members, type);
@@ -272,8 +261,10 @@ bool decode_envelope(const void *owner, const decode_options *options, const hcs
     *out = (envelope){.version = mem_text(owner, record->version)};
     const char *catalog = options->catalog ? options->catalog : default_catalog;
     AUTO_FREE void *scratch = mem_pool(NULL, SCRATCH_BYTES);
-    if (read_record(&(reading){owner, scratch, options, record, catalog, out, error}))
+    if (read_record(&(reading){owner, scratch, options, record, catalog, out, error})) {
+        out->is_rename = out->former.database != NULL;
         return true;
+    }
     export_explain_failure(record, error);
     const slice table = slice_of_text(record->table);
     if (!out->name.database && record->database)

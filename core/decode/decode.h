@@ -23,6 +23,7 @@ typedef enum envelope_type {
     ENVELOPE_DROP_CONSTRAINT, /* likewise, with one constraint that has only a name */
     ENVELOPE_LOOK_UP,         /* something happened to `name`; only the metastore can say what */
     ENVELOPE_IGNORED,         /* a type that changes no table, another catalog's event, or a tombstone */
+    ENVELOPE_TRANSACTION,     /* news of one of Hive's transactions, which sign.h reads; it is no change */
     ENVELOPE_FOREIGN,         /* valid JSON of no shape that we know */
 } envelope_type;
 
@@ -33,6 +34,9 @@ typedef struct envelope {
     hcs_name former;     /* its database is NULL unless this is a rename */
     const char *version; /* optional: the record's own, else its event's or change's; an id beats an offset */
     bool numbered;       /* the version was made from an event id in the data, which two events may share */
+    bool is_alter;       /* it is one of Hive's ALTER_TABLE events, which may also have moved data */
+    bool is_rename;      /* as it came, though a filter may make a create of it */
+    bool needs_scan;     /* it may have moved the table out of another database, and does not say */
     int64_t time_ms;     /* as the event itself gives it, not as a relay stamped it; 0 if unknown */
     uint32_t grant_parts;             /* HCS_PART_* of the grants that the record states */
     const struct envelope_body *body; /* what decode_change() needs; NULL where the names say it all */

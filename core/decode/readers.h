@@ -1,9 +1,10 @@
-/* What decode.c shares with the readers of each shape of record: hive/event.c and debezium/debezium.c. */
+/* What decode.c shares with the readers of each shape of record: those in hive/ and debezium/. */
 #ifndef HCATSYNC_DECODE_READERS_H
 #define HCATSYNC_DECODE_READERS_H
 
 #include "decode/decode.h"
 #include "decode/hive/message.h"
+#include "decode/sign.h"
 
 typedef struct event_type event_type;
 
@@ -29,6 +30,7 @@ typedef enum body_kind {
 typedef struct envelope_body {
     body_kind kind;
     const event_type *event; /* of BODY_EVENT */
+    sign_kind sign;          /* of a transaction's event */
     message content;
     slice key; /* optional: of BODY_DEBEZIUM */
 } envelope_body;
@@ -51,6 +53,8 @@ typedef struct event_row {
 
 /* NULL for a type that changes no table, or that we do not know. */
 const event_type *event_type_named(slice name);
+/* HCS_CHANGE_*, or 0 for the events of transactions. */
+uint32_t event_kind(const event_type *type);
 /* Fills in all but the version and the time. */
 bool event_read_row(reading *self, const event_row *row);
 /* The same for a message alone, whose `members` are given. `type_name` is optional. */
@@ -61,6 +65,14 @@ bool event_read_body(void *scratch, arena *model, const envelope_body *body, hcs
 
 /* Adds to the error of a record that was exported from the log in a way that broke its JSON. */
 void export_explain_failure(const hcs_record *record, errbuf *error);
+
+/* ---- Apiary's events ---- */
+
+/* From a message that has KEY_OLD_TABLE, once the envelope has the table's present name. */
+bool apiary_read_former_name(const reading *self, const outline *members, hcs_name *former);
+/* These two are for what its Kafka listener writes. */
+bool apiary_recognizes(const json *parsed);
+bool apiary_read_envelope(const reading *self, const json *parsed);
 
 /* ---- Debezium's events, as Kafka Connect's JSON converter writes them, with or without a schema ---- */
 

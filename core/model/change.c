@@ -98,6 +98,12 @@ bool change_is_of_view(const hcs_change *change)
     return table && (table->kind == HCS_TABLE_VIEW || table->kind == HCS_TABLE_MATERIALIZED_VIEW);
 }
 
+bool change_is_of_transactional(const hcs_change *change)
+{
+    return change->kind == HCS_CHANGE_TABLE && change->table &&
+           (change->table->flags & HCS_TABLE_TRANSACTIONAL);
+}
+
 bool change_is_of_bucketed(const hcs_change *change)
 {
     return change->kind == HCS_CHANGE_TABLE && change->table &&

@@ -37,6 +37,7 @@ uint32_t change_family(uint32_t kind);
 bool change_is_of_view(const hcs_change *change);
 /* Whether the table is one that the rule `bucketed` decides on: it has buckets, and no transactions. */
 bool change_is_of_bucketed(const hcs_change *change);
+bool change_is_of_transactional(const hcs_change *change);
 /* A checksum of the kind and the definition. It leaves out the names, the version and the grants. Never 0. */
 uint32_t change_digest(const hcs_change *change);
 /* Gives `newer` what it leaves open and `older` knows: a row's unchanged values, or a table's grants. Values

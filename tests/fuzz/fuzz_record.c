@@ -1,7 +1,7 @@
 /* A record as JSON, and as the message of each type of event that reads its message. */
 #include "fuzz.h"
 
-#include "decode/decode.h"
+#include "decode/sign.h"
 
 static void decode(const hcs_record *record)
 {
@@ -11,6 +11,10 @@ static void decode(const hcs_record *record)
     envelope head;
     hcs_change *before = NULL;
     const bool is_read = decode_envelope(scope, &options, record, &head, &error);
+    if (is_read && head.is_alter)
+        require(decode_alter_sign(&head).kind < SIGN_OPENED, "an alter has no sign of a transaction's");
+    if (is_read && head.type == ENVELOPE_TRANSACTION)
+        require(decode_transaction_signs(scope, &head, &error) || *error.text, "a refusal gives its reason");
     if (!is_read || head.type < ENVELOPE_IGNORED) {
         const hcs_change *change = is_read ? decode_change(scope, &options, &head, &before, &error) : NULL;
         require(change || *error.text, "a refusal gives its reason");
@@ -24,7 +28,8 @@ static void decode(const hcs_record *record)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const char *const types[] = {"ALTER_TABLE", "ADD_PARTITION", "ADD_FOREIGNKEY", "DROP_CONSTRAINT"};
+    static const char *const types[] = {"ALTER_TABLE", "ADD_PARTITION", "ADD_FOREIGNKEY", "DROP_CONSTRAINT",
+                                        "ALLOC_WRITE_ID_EVENT"};
     hcs_record record = {
         .format = HCS_FORMAT_JSON, .data = data, .data_size = size, .database = "a", .table = "t"};
     decode(&record);

@@ -12,6 +12,7 @@ struct event_type {
     outline_key key; /* of the object that the change is read from; 0 if the names say it all */
     const char *key_name;
     uint32_t constraint_kind;
+    sign_kind sign;
 };
 
 enum {
@@ -53,22 +54,27 @@ static const event_type event_types[] = {
     {"DROP_PARTITION", CHANGES(REFRESH)},
     {"ALTER_PARTITIONS", CHANGES(REFRESH)},
     {"RELOAD", CHANGES(REFRESH)},
+    {"COMMIT_COMPACTION_EVENT", CHANGES(REFRESH)},
     {"DROP_TABLE", CHANGES(DROP_TABLE)},
     {"CREATE_DATABASE", CHANGES(DATABASE)},
     {"DROP_DATABASE", CHANGES(DROP_DATABASE)},
+    {"OPEN_TXN", ENVELOPE_TRANSACTION, .sign = SIGN_OPENED},
+    {"ALLOC_WRITE_ID_EVENT", ENVELOPE_TRANSACTION, .sign = SIGN_ALLOCATED},
+    {"COMMIT_TXN", ENVELOPE_TRANSACTION, .sign = SIGN_COMMITTED},
+    {"ABORT_TXN", ENVELOPE_TRANSACTION, .sign = SIGN_ABORTED},
 };
-
-static bool is_word(slice text, const char *word)
-{
-    return text.data && strlen(word) == text.size && strncasecmp(text.data, word, text.size) == 0;
-}
 
 const event_type *event_type_named(slice name)
 {
     for (const event_type *type = event_types; type < event_types + COUNT_OF(event_types); type++)
-        if (is_word(name, type->name))
+        if (slice_is_word(name, type->name))
             return type;
     return NULL;
+}
+
+uint32_t event_kind(const event_type *type)
+{
+    return type->kind;
 }
 
 /* ---- The objects in a message ---- */
@@ -127,7 +133,19 @@ static bool ignore(const reading *self)
 
 static bool is_other_catalog(const reading *self, slice catalog)
 {
-    return catalog.size && !is_word(catalog, self->catalog);
+    return catalog.size && !slice_is_word(catalog, self->catalog);
+}
+
+/* Such an event names no table, and holds for every catalog. */
+static bool is_of_whole_transaction(const event_type *type)
+{
+    return type->type == ENVELOPE_TRANSACTION && type->sign != SIGN_ALLOCATED;
+}
+
+/* The row of a foreign key names the parent, and Hive 3 puts a space for each name in a transaction's. */
+static bool has_names_in_row(const event_type *type)
+{
+    return type->type != ENVELOPE_ADD_CONSTRAINTS && type->type != ENVELOPE_TRANSACTION;
 }
 
 static bool names_a_table(const event_type *type)
@@ -155,7 +173,10 @@ static bool read_message_name(const reading *self, const outline *members, hcs_n
 static bool read_former_name(const reading *self, const outline *members)
 {
     hcs_name former;
-    if (members->values[KEY_TABLE].data || !members->values[KEY_TABLE_BEFORE].data) {
+    if (members->values[KEY_OLD_TABLE].data && !members->values[KEY_TABLE_BEFORE].data) {
+        if (!apiary_read_former_name(self, members, &former))
+            return false;
+    } else if (members->values[KEY_TABLE].data || !members->values[KEY_TABLE_BEFORE].data) {
         if (!read_message_name(self, members, &former))
             return error_wrap(self->error, "the message");
     } else {
@@ -169,7 +190,6 @@ static bool read_former_name(const reading *self, const outline *members)
     return true;
 }
 
-/* The row of a foreign key names the parent, so the names always come from the message. */
 static bool read_constrained_table(const reading *self, const outline *members)
 {
     thrift rows = {0};
@@ -222,7 +242,8 @@ static bool read_members(const reading *self, const outline *members)
 static bool read_message(const reading *self, const message *content)
 {
     const bool is_named = self->out->name.database != NULL;
-    if (is_named && (self->type->kind == HCS_CHANGE_REFRESH || self->type == &event_types[CREATE_TABLE]))
+    if (is_of_whole_transaction(self->type) ||
+        (is_named && (self->type->kind == HCS_CHANGE_REFRESH || self->type == &event_types[CREATE_TABLE])))
         return true;
     outline members;
     if (is_named && self->type == &event_types[ALTER_TABLE] &&
@@ -239,10 +260,10 @@ static bool read_event(const reading *self, const event_row *row)
         return ignore(self);
     self->out->type = self->type->type;
     self->out->kind = self->type->kind;
+    self->out->is_alter = self->type == &event_types[ALTER_TABLE];
 
     const bool has_table = names_a_table(self->type);
-    if (row->database.data && (row->table.data || !has_table) &&
-        self->type->type != ENVELOPE_ADD_CONSTRAINTS &&
+    if (row->database.data && (row->table.data || !has_table) && has_names_in_row(self->type) &&
         !model_name(self->owner, row->database, has_table ? &row->table : NULL, &self->out->name,
                     self->error))
         return false;
@@ -250,15 +271,18 @@ static bool read_event(const reading *self, const event_row *row)
         return error_set(self->error, "the event has no message");
     if (!read_message(self, &row->message))
         return false;
-    if (self->type->key_name && self->out->type != ENVELOPE_IGNORED)
-        body_attach(self, (envelope_body){.kind = BODY_EVENT, .event = self->type, .content = row->message});
+    if ((self->type->key_name || self->type->sign) && self->out->type != ENVELOPE_IGNORED)
+        body_attach(self, (envelope_body){.kind = BODY_EVENT,
+                                          .event = self->type,
+                                          .sign = self->type->sign,
+                                          .content = row->message});
     return true;
 }
 
 bool event_read_row(reading *self, const event_row *row)
 {
     self->type = row->type;
-    if (!row->type || is_other_catalog(self, row->catalog))
+    if (!row->type || (is_other_catalog(self, row->catalog) && !is_of_whole_transaction(row->type)))
         return ignore(self);
     return read_event(self, row) || error_wrap(self->error, "%s", row->type->name);
 }
@@ -285,7 +309,8 @@ bool event_read_message(reading *self, slice type_name, slice text, const outlin
     if (!outline_text(self->scratch, members->values[KEY_CATALOG_NAME], "catalog name", &row.catalog,
                       self->error))
         return false;
-    const bool is_typed = type_name.data || members->values[KEY_OTHER_OBJECT].data;
+    const bool is_typed =
+        type_name.data || members->values[KEY_OTHER_OBJECT].data || members->values[KEY_TRANSACTIONS].data;
     row.type = is_typed ? event_type_named(type_name) : infer_type(members);
     if (is_typed || row.type || is_other_catalog(self, row.catalog))
         return event_read_row(self, &row);

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "base/bounds.h"
+#include "base/text.h"
 
 enum {
     MAX_KEY_BYTES = 32,
@@ -38,6 +39,12 @@ static const key_name key_names[] = {
     {"tableobjjson", KEY_TABLE_OBJECT},
     {"tableobjbeforejson", KEY_TABLE_BEFORE},
     {"tableobjafterjson", KEY_TABLE_AFTER},
+    {"istruncateop", KEY_TRUNCATES},
+    {"txnid", KEY_TRANSACTIONS},
+    {"txnids", KEY_TRANSACTIONS},
+    {"fromtxnid", KEY_TRANSACTIONS},
+    {"txnidlist", KEY_TRANSACTIONS},
+    {"writeidlist", KEY_WRITE_IDS},
     {"dbobjafterjson", KEY_DATABASE_AFTER},
     {"files", KEY_FILES},
     {"partitions", KEY_MOVED_DATA},
@@ -50,6 +57,11 @@ static const key_name key_names[] = {
     {"uniqueconstraintlistjson", KEY_UNIQUE_CONSTRAINTS},
     {"notnullconstraintlistjson", KEY_NOT_NULL_CONSTRAINTS},
     {"constraintname", KEY_CONSTRAINT_NAME},
+    {"olddbname", KEY_OLD_DATABASE},
+    {"olddatabasename", KEY_OLD_DATABASE},
+    {"oldtablename", KEY_OLD_TABLE},
+    {"tablelocation", KEY_LOCATION},
+    {"oldtablelocation", KEY_OLD_LOCATION},
     {"defaultconstraintlistjson", KEY_OTHER_OBJECT},
     {"checkconstraintlistjson", KEY_OTHER_OBJECT},
     {"functionobjjson", KEY_OTHER_OBJECT},
@@ -57,26 +69,28 @@ static const key_name key_names[] = {
     {"indexobjjson", KEY_OTHER_OBJECT},
     {"afterindexobjjson", KEY_OTHER_OBJECT},
     {"indexname", KEY_OTHER_OBJECT},
-    {"txnid", KEY_OTHER_OBJECT},
-    {"txnids", KEY_OTHER_OBJECT},
-    {"fromtxnid", KEY_OTHER_OBJECT},
-    {"txnidlist", KEY_OTHER_OBJECT},
     {"colstatsjson", KEY_OTHER_OBJECT},
     {"colname", KEY_OTHER_OBJECT},
 };
 
-static slice *slot_for(void *members, slice key)
+outline_key outline_key_named(slice key)
 {
     char plain[MAX_KEY_BYTES] = "";
     if (key.size > sizeof(plain))
-        return NULL;
+        return KEY_COUNT;
     for (size_t at = 0, size = 0; at < key.size; at++)
         if (key.data[at] != '_')
             plain[size++] = (char)(key.data[at] | 0x20);
     for (const key_name *name = key_names; name < key_names + COUNT_OF(key_names); name++)
         if (memcmp(name->text, plain, sizeof(plain)) == 0)
-            return &((outline *)members)->values[name->key];
-    return NULL;
+            return name->key;
+    return KEY_COUNT;
+}
+
+static slice *slot_for(void *members, slice name)
+{
+    const outline_key key = outline_key_named(name);
+    return key == KEY_COUNT ? NULL : &((outline *)members)->values[key];
 }
 
 bool outline_read(slice text, outline *out, errbuf *error)
@@ -93,6 +107,22 @@ bool outline_text(void *scratch, slice value, const char *what, slice *out, errb
     return json_unquote(scratch, value, out, error) || error_wrap(error, "the %s", what);
 }
 
+bool outline_integer(slice value, int64_t *number)
+{
+    char text[MAX_NUMBER_BYTES];
+    if (value.size == 0 || value.size >= sizeof(text))
+        return false;
+    const size_t quote = value.size > 1 && value.data[0] == '"';
+    memcpy(text, value.data + quote, value.size - 2 * quote);
+    text[value.size - 2 * quote] = '\0';
+    return text_to_integer(text, number) && *number >= 0;
+}
+
+bool slice_is_word(slice text, const char *word)
+{
+    return text.data && strlen(word) == text.size && strncasecmp(text.data, word, text.size) == 0;
+}
+
 /* ---- Messages ---- */
 
 static bool starts_with(slice text, const char *prefix)
@@ -105,14 +135,14 @@ static slice first_bytes(slice text, size_t size)
     return (slice){text.data, text.size < size ? text.size : size};
 }
 
-static slice inside_quotes(const message *self)
+slice message_inside(const message *self)
 {
     return self->is_quoted ? (slice){self->bytes.data + 1, self->bytes.size - 2} : self->bytes;
 }
 
 static bool is_packed(const message *self)
 {
-    const slice text = inside_quotes(self);
+    const slice text = message_inside(self);
     return starts_with(text, "H4sI") || (self->says_gzip && !starts_with(text, "{"));
 }
 
@@ -149,11 +179,20 @@ static bool unpack(void *scratch, slice *text, errbuf *error)
            error_set(error, "its gzip is %s", status == Z_BUF_ERROR ? "cut off" : "damaged");
 }
 
+bool message_unpack(void *scratch, const message *self, message *out, errbuf *error)
+{
+    *out = is_packed(self) ? (message){self->bytes} : *self;
+    return !is_packed(self) ||
+           ((!self->is_quoted || json_unquote(scratch, self->bytes, &out->bytes, error)) &&
+            unpack(scratch, &out->bytes, error));
+}
+
 bool message_open(void *scratch, const message *self, outline *out, errbuf *error)
 {
-    slice text = self->bytes;
-    return ((!self->is_quoted || json_unquote(scratch, self->bytes, &text, error)) &&
-            (!is_packed(self) || unpack(scratch, &text, error)) && outline_read(text, out, error)) ||
+    message plain;
+    return (message_unpack(scratch, self, &plain, error) &&
+            (!plain.is_quoted || json_unquote(scratch, plain.bytes, &plain.bytes, error)) &&
+            outline_read(plain.bytes, out, error)) ||
            error_wrap(error, "the message");
 }
 
@@ -172,7 +211,7 @@ bool message_peek(void *scratch, const message *self, outline *out)
     static const char key[] = "\"tableObj";
     const bool packed = is_packed(self);
     const slice start =
-        packed ? unpack_start(scratch, inside_quotes(self)) : first_bytes(self->bytes, PEEK_BYTES);
+        packed ? unpack_start(scratch, message_inside(self)) : first_bytes(self->bytes, PEEK_BYTES);
     const char *found = memmem(start.data, start.size, key, strlen(key));
     if (!found)
         return false;

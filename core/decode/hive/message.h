@@ -4,6 +4,10 @@
 
 #include "model/model.h"
 
+enum {
+    MAX_NUMBER_BYTES = 24
+};
+
 /* The keys of a notification event, in any case and with or without underscores, and of Hive's messages. */
 typedef enum outline_key {
     KEY_EVENT_ID,
@@ -30,6 +34,13 @@ typedef enum outline_key {
     KEY_UNIQUE_CONSTRAINTS,
     KEY_NOT_NULL_CONSTRAINTS,
     KEY_CONSTRAINT_NAME,
+    KEY_TRUNCATES,
+    KEY_TRANSACTIONS, /* an id, or a list of them */
+    KEY_WRITE_IDS,
+    KEY_OLD_DATABASE, /* these four are Apiary's */
+    KEY_OLD_TABLE,
+    KEY_LOCATION,
+    KEY_OLD_LOCATION,
     KEY_OTHER_OBJECT, /* any key that only messages of no concern have */
     KEY_COUNT,
 } outline_key;
@@ -39,10 +50,17 @@ typedef struct outline {
     slice values[KEY_COUNT];
 } outline;
 
+/* KEY_COUNT for a key that is none of ours. */
+outline_key outline_key_named(slice key);
 /* Finds those keys in `text`, as json_outline() does. */
 bool outline_read(slice text, outline *out, errbuf *error);
 /* Like json_unquote(), for what can only be a string. `what` names it in the error. */
 bool outline_text(void *scratch, slice value, const char *what, slice *out, errbuf *error);
+/* A whole number from 0 up, in quotes or not. */
+bool outline_integer(slice value, int64_t *number);
+
+/* In any case. */
+bool slice_is_word(slice text, const char *word);
 
 typedef struct message {
     slice bytes;
@@ -50,6 +68,10 @@ typedef struct message {
     bool says_gzip; /* its format does; the bytes have the last word */
 } message;
 
+/* Its bytes, without the quotes around them. */
+slice message_inside(const message *self);
+/* The same message, without its gzip if it has any. */
+bool message_unpack(void *scratch, const message *self, message *out, errbuf *error);
 /* The outline points into the message, or into memory that belongs to `scratch`. */
 bool message_open(void *scratch, const message *self, outline *out, errbuf *error);
 /* Outlines only the members before the first table object. False if that is not quickly done. */

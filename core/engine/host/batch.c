@@ -76,5 +76,5 @@ bool batch_is_empty(const batch *self)
 {
     const batch_marks *marks = &self->marks;
     return self->count == 0 && !marks->voids_versions && !marks->begins_scan && !marks->asks_for_scan &&
-           !marks->position.text && !marks->ends_scan && !self->sightings;
+           !marks->position.text && !marks->ends_scan && !self->sightings && self->sign_count == 0;
 }

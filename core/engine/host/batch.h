@@ -89,6 +89,8 @@ typedef struct batch {
     batch_item *items;
     size_t count;
     struct sightings *sightings; /* optional; they go with its last change */
+    struct batch_sign *signs;    /* in the order of their records: see read/signs.h */
+    size_t sign_count;
     batch_marks marks;
     bool is_from_scan;
     receipt *receipts;

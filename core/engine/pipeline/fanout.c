@@ -77,6 +77,7 @@ fanout *fanout_new(const void *owner, const pipeline_context *context, const wor
             .housekeeping_due_ms = INT64_MAX,
             .session = opened,
             .housekeeping = housekeeping_new(opened, opened),
+            .refreshes = refreshes_new(opened, opened),
             .fanout = self,
             .worker = worker_start(home),
         };
@@ -307,7 +308,7 @@ int64_t sink_waiting_since_ms(const sink_worker *sink)
 static hcs_status deliver(void *argument)
 {
     sink_worker *sink = argument;
-    return writer_deliver(sink->session, &sink->delivery);
+    return refreshes_deliver(sink->refreshes, &sink->delivery);
 }
 
 static hcs_status on_delivered(void *argument, hcs_status status)

@@ -7,6 +7,7 @@
 
 #include "engine/worker.h"
 #include "engine/write/housekeeping.h"
+#include "engine/write/refreshes.h"
 #include "engine/write/standings.h"
 #include "engine/write/writer.h"
 
@@ -29,6 +30,7 @@ typedef struct sink_worker {
     /* Its thread's, while that is busy. */
     session *session;
     housekeeping *housekeeping;
+    refreshes *refreshes;
     delivery delivery;
     map *names;
 

@@ -4,6 +4,7 @@
 
 #include "engine/read/filter.h"
 #include "engine/read/sightings.h"
+#include "engine/read/signs.h"
 #include "model/change.h"
 
 /* With `batch.events`, these bound the memory of a batch, raw and decoded. */
@@ -11,6 +12,7 @@ enum {
     MOST_BYTES = 20 << 20,
     BYTES_AFTER_SHEDDING = MOST_BYTES - (1 << 20),
     MOST_DEFINITIONS = 2000,
+    MOST_SIGNS = 20000,
 };
 
 batcher *batcher_new(const pipeline_context *context)
@@ -85,7 +87,10 @@ static disposition_kind fold_in(batcher *self, pending_event *event, errbuf *err
         mem_free(event->record);
         event->record = NULL;
     }
+    const bool may_move_data = !is_row && about->is_alter && (self->sink_kinds & HCS_CHANGE_REFRESH);
     fold_add(self->fold, event);
+    if (may_move_data)
+        signs_add_alter(self->batch, self->fold, event);
     return RECORD_FOLDED;
 }
 
@@ -95,6 +100,12 @@ static disposition_kind route(batcher *self, pending_event *event, bool is_repea
     envelope *about = event->envelope;
     if (about->type == ENVELOPE_IGNORED)
         return RECORD_IGNORED;
+    if (about->type == ENVELOPE_TRANSACTION)
+        return self->sink_kinds & HCS_CHANGE_REFRESH
+                   ? signs_add_transaction(self->batch, self->context, event, error)
+                   : RECORD_IGNORED;
+    if (about->needs_scan && self->decoder.metastore)
+        self->batch->marks.asks_for_scan = true;
     if (about->type == ENVELOPE_FOREIGN && self->decoder.metastore) {
         self->batch->marks.asks_for_scan = true;
         return RECORD_APPLIED;
@@ -189,7 +200,7 @@ static hcs_status batch_record(batcher *self, hcs_record *record)
 static bool has_room(batcher *self)
 {
     if (self->batch->receipt_count >= self->context->config->batch_events ||
-        fold_definitions(self->fold) >= MOST_DEFINITIONS)
+        fold_definitions(self->fold) >= MOST_DEFINITIONS || self->batch->sign_count >= MOST_SIGNS)
         return false;
     const size_t other_bytes =
         dead_letters_unsaved_bytes(self->decoder.dead_letters) + sightings_bytes(self->batch->sightings);

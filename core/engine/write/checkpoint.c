@@ -40,6 +40,7 @@ static const field numbers[] = {
     {"parked_turn", offsetof(checkpoint, parked_changed_in)},
     {"changed_turn", offsetof(checkpoint, changed_in)},
     {"excluded_turn", offsetof(checkpoint, excluded_in)},
+    {"writes_turn", offsetof(checkpoint, writes_saved_in)},
     {"swept", offsetof(checkpoint, swept_ms)},
 };
 

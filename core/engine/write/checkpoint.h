@@ -34,6 +34,7 @@ typedef struct checkpoint {
     int64_t excluded_in;           /* the last that may have made a table excluded */
 
     int64_t parked_changed_in; /* the last transaction that touched the parked changes */
+    int64_t writes_saved_in;   /* and the open writes; 0 if there have never been any */
     int64_t swept_ms;
     uint32_t imported_grants; /* HCS_PART_* that ever were */
 } checkpoint;

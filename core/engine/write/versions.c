@@ -43,6 +43,7 @@ typedef struct history {
     int64_t dropped_ms;
     bool is_parent; /* of a foreign key, at some time */
     bool is_bucketed;
+    bool is_transactional;
     bool is_dirty;
 } history;
 
@@ -112,6 +113,7 @@ static bool parse_history(const versions *self, const json *root, history *out)
     out->changed_in = json_integer(json_get(root, "turn"), 0);
     out->is_parent = json_is(json_get(root, "parent"), JSON_TRUE);
     out->is_bucketed = json_is(json_get(root, "bucketed"), JSON_TRUE);
+    out->is_transactional = json_is(json_get(root, "transactional"), JSON_TRUE);
     if (json_integer(json_get(root, "epoch"), 0) == self->epoch) {
         out->definition = read_stamp(out, root, "definition", "definition_written");
         out->refresh = read_stamp(out, root, "refresh", "refresh_written");
@@ -205,6 +207,8 @@ static void write_history(const versions *self, const char *key, const history *
         json_put_boolean(out, "parent", true);
     if (from->is_bucketed)
         json_put_boolean(out, "bucketed", true);
+    if (from->is_transactional)
+        json_put_boolean(out, "transactional", true);
     put_change(out, "constraints", from->constraints);
     put_change(out, "suspect_constraints", from->suspect_constraints);
     json_close_object(out);
@@ -347,11 +351,13 @@ static bool define(const versions *self, history *of, const batch_item *item)
         return false;
     /* A scan that finds a table as it was writes nothing. */
     if (of->presence != PRESENT || !(change->flags & HCS_CHANGE_FROM_SNAPSHOT) ||
-        of->is_bucketed != change_is_of_bucketed(change))
+        of->is_bucketed != change_is_of_bucketed(change) ||
+        of->is_transactional != change_is_of_transactional(change))
         note_change(self, of, change);
     of->digest = change->version ? change_digest(change) : of->digest;
     of->presence = PRESENT;
     of->is_bucketed = change_is_of_bucketed(change);
+    of->is_transactional = change_is_of_transactional(change);
     return true;
 }
 
@@ -367,7 +373,7 @@ static bool drop(const versions *self, history *of, const batch_item *item)
     of->presence = DROPPED;
     of->dropped_ms = clock_wall_ms();
     of->constraints = of->suspect_constraints = NULL;
-    of->is_bucketed = false;
+    of->is_bucketed = of->is_transactional = false;
     note_change(self, of, change);
     return true;
 }
@@ -529,6 +535,13 @@ static void list_if_present(void *names, const char *key, const char *value)
     mem_free(name.database);
 }
 
+static void list_if_transactional(void *names, const char *key, const char *value)
+{
+    AUTO_FREE const json *root = json_parse(NULL, value, strlen(value), &(errbuf){0});
+    if (json_is(json_get(root, "transactional"), JSON_TRUE))
+        map_put(names, key, names);
+}
+
 static void list_if_expired(void *keys, const char *key, const char *value)
 {
     if (has_expired(value))
@@ -544,6 +557,11 @@ static void forget_if_expired(void *from, const char *key, const char *value)
 hcs_status versions_list(store *from, map *names)
 {
     return store_get(from, space, NULL, 0, list_if_present, names);
+}
+
+hcs_status versions_list_transactional(store *from, map *names)
+{
+    return store_get(from, space, NULL, 0, list_if_transactional, names);
 }
 
 hcs_status versions_list_expired(store *from, buffer *keys)

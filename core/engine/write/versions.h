@@ -39,6 +39,8 @@ bool versions_changed_after(versions *self, const hcs_name *name, int64_t transa
 
 /* Adds the key of each name that was not dropped. */
 hcs_status versions_list(store *from, map *names);
+/* Likewise, of each transactional table. */
+hcs_status versions_list_transactional(store *from, map *names);
 /* Appends the key of each name that was dropped long ago, with its NUL. */
 hcs_status versions_list_expired(store *from, buffer *keys);
 /* Forgets those of them that have not come back meanwhile. */

@@ -232,6 +232,8 @@ static hcs_status deliver_part(transaction *current, void *argument)
         versions_save(known);
     if (end == from->count)
         mark_end(current, order);
+    if (end == from->count && order->at_end && status == HCS_OK)
+        status = order->at_end(current, order->at_end_argument);
     current->commits = true;
     return status;
 }

@@ -7,10 +7,12 @@
 
 typedef struct delivery {
     const batch *batch;
-    const char *stream;   /* of its positions */
-    int64_t scan_began;   /* the sink's last transaction before the present scan */
-    bool is_trial;        /* only to learn whether anything would be refused */
-    disposition *results; /* out: one for each item, with no owner */
+    const char *stream;     /* of its positions */
+    int64_t scan_began;     /* the sink's last transaction before the present scan */
+    bool is_trial;          /* only to learn whether anything would be refused */
+    disposition *results;   /* out: one for each item, with no owner */
+    transaction_fn *at_end; /* optional: more work for the last transaction */
+    void *at_end_argument;
 } delivery;
 
 hcs_status writer_deliver(session *sink, delivery *order);

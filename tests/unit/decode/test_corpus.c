@@ -46,7 +46,7 @@ static map *replay(const char *corpus, int expected_ignored)
     for (const char *line; (line = strsep(&rest, "\n")) && *line;) {
         if (!open_json(line))
             fail_msg("%.40s: %s", line, error.text);
-        if (head.type == ENVELOPE_IGNORED) {
+        if (head.type == ENVELOPE_IGNORED || head.type == ENVELOPE_TRANSACTION) {
             ignored++;
             continue;
         }
