@@ -30,6 +30,16 @@ bool reader_locate(const reader *self, place where)
     return error_set(self->error, "%s", text_printable(self->scratch, self->error->text));
 }
 
+/* The file that says how to log is still being read, so a warning is as plain as an error would be. */
+void reader_warn(const reader *self, place where, const char *text)
+{
+    errbuf warning;
+    reader aside = *self;
+    aside.error = &warning;
+    reader_fail(&aside, where, "%s", text);
+    fprintf(stderr, "hcatsync: warning: %s\n", warning.text);
+}
+
 const char *reader_member_key(const reader *self, const char *parent_key, const char *name)
 {
     const size_t plain = strcspn(name, " =:;@");

@@ -34,7 +34,7 @@ pipelines:
     # Without rules, all is synced but the schemas of `system`, and `default`. Keep patterns in single quotes.
     rules:
       exclude: [] # such as ['*'], or [staging, '*.tmp_*']
-      include: [] # such as [sales, 'user*', 'xyz.(table[0-9]{1,2})']
+      include: [] # exceptions to `exclude`, such as [sales, 'user*', 'xyz.(table[0-9]{1,2})']
       system: ['sys*', information_schema]
       bucketed: skip # or sync, for bucketed tables that are not transactional
 

@@ -115,8 +115,12 @@ static bool add_rules(const reader *self, rules *all, rule_list list, const hcs_
 {
     for (uint32_t i = 0; i < items->count; i++) {
         const hcs_setting *item = items->items[i];
-        if (rules_add(all, list, item->text, self->error))
+        if (rules_add(all, list, item->text, self->error)) {
+            const char *hint = rules_hint(self->scratch, item->text);
+            if (hint)
+                reader_warn(self, settings_place(item), hint);
             continue;
+        }
         const node *given = settings_node(item);
         const bool was_cut = given->is_bare && strchr(item->text, '(') && !strchr(item->text, ')');
         return settings_fail(
@@ -131,9 +135,16 @@ static bool read_rules(const reader *self, const hcs_setting *block, pipeline_co
     rules *all = rules_new(self->result);
     out->rules = all;
     out->sync_bucketed = text_equal(config_setting(block, "bucketed")->text, "sync");
-    return add_rules(self, all, RULES_SYSTEM, config_setting(block, "system")) &&
-           add_rules(self, all, RULES_EXCLUDE, config_setting(block, "exclude")) &&
-           add_rules(self, all, RULES_INCLUDE, config_setting(block, "include"));
+    const hcs_setting *include = config_setting(block, "include");
+    if (!add_rules(self, all, RULES_SYSTEM, config_setting(block, "system")) ||
+        !add_rules(self, all, RULES_EXCLUDE, config_setting(block, "exclude")) ||
+        !add_rules(self, all, RULES_INCLUDE, include))
+        return false;
+    return !rules_include_is_idle(all) ||
+           settings_fail(
+               self, include,
+               "with nothing in `exclude`, this list does nothing, and every schema would be synced. "
+               "To sync only what it names, add `exclude: '*'`. To sync everything, remove it");
 }
 
 static bool add_row_key(const reader *self, const node *given, map *keys)

@@ -132,7 +132,6 @@ PRINTF_LIKE(3) static hcs_status host_fail(const hcs_host *host, hcs_status stat
     return locate_reason(checker_of(host), NULL, status);
 }
 
-/* The file that says how to log is still being read, so a warning is as plain as an error would be. */
 PRINTF_LIKE(3)
 static void host_log(const hcs_host *host, uint32_t level, const char *format, ...)
 {
@@ -140,11 +139,8 @@ static void host_log(const hcs_host *host, uint32_t level, const char *format, .
         return;
     const checker *self = checker_of(host);
     errbuf warning;
-    reader aside = *self->reader;
-    aside.error = &warning;
     FORMAT_INTO(&warning, format);
-    reader_locate(&aside, settings_place(self->block->options));
-    fprintf(stderr, "hcatsync: warning: %s\n", warning.text);
+    reader_warn(self->reader, settings_place(self->block->options), warning.text);
 }
 
 static hcs_status host_print(const hcs_host *host, const char *text, uint64_t size)

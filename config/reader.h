@@ -30,6 +30,8 @@ typedef struct place {
 /* Puts the file, the line and the key before the error that is there. Both give false. */
 bool reader_locate(const reader *self, place where);
 #define reader_fail(self, where, ...) (error_set((self)->error, __VA_ARGS__), reader_locate(self, where))
+/* Prints a warning, located likewise. */
+void reader_warn(const reader *self, place where, const char *text);
 
 /* The key of a member. A name is cut where it stops being one, since what follows may be a secret. */
 const char *reader_member_key(const reader *self, const char *parent_key, const char *name);

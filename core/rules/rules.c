@@ -267,6 +267,39 @@ bool rules_may_admit(const rules *self, const char *database)
     return admits;
 }
 
+static bool is_empty(const rules *self, rule_list list)
+{
+    for (size_t kind = 0; kind < KIND_COUNT; kind++)
+        if (map_count(self->sets[list][kind]) > 0)
+            return false;
+    return true;
+}
+
+/* With nothing excluded, `default` is all that there is to gain. */
+bool rules_include_is_idle(const rules *self)
+{
+    return !is_empty(self, RULES_INCLUDE) && is_empty(self, RULES_EXCLUDE) &&
+           !rules_may_admit(self, "default");
+}
+
+/* A schema's name hardly ends with an underscore, but the start of one often does. */
+char *rules_hint(const void *owner, const char *text)
+{
+    while (*(text += strspn(text, RULE_SEPARATORS))) {
+        bool balanced;
+        const size_t size = span_until(text, RULE_SEPARATORS, &balanced);
+        AUTO_FREE char *item = mem_bytes(owner, text, size);
+        const int stem = (int)size - 2;
+        if (text_ends_with(item, "_.*"))
+            return mem_format(owner,
+                              "%s matches only the tables of the schema %.*s; for the schemas that begin so, "
+                              "write %.*s*, and for that one schema, %.*s",
+                              item, stem, item, stem, item, stem, item);
+        text += size;
+    }
+    return NULL;
+}
+
 static int compare_texts(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);

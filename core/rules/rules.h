@@ -22,6 +22,10 @@ typedef struct ruling {
 rules *rules_new(const void *owner);
 /* `text` holds any number of rules, apart by commas or white space. */
 bool rules_add(rules *self, rule_list list, const char *text, errbuf *error);
+/* Whether the include list has rules, and yet decides nothing, since all that it admits is synced anyway. */
+bool rules_include_is_idle(const rules *self);
+/* Advice on the first rule of `text` that is valid, but looks like a regular expression; or NULL. */
+char *rules_hint(const void *owner, const char *text);
 
 /* With no `table`, it decides whether the database is synced for its own sake, by the steps that name no
  * table. It fails only if a pattern runs past its limit, which is never taken for "no match". */
