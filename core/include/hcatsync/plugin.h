@@ -317,7 +317,9 @@ enum {
     HCS_FORMAT_NOT_NULL_CONSTRAINTS = 8,
     HCS_FORMAT_PRIVILEGES = 9,
 
-    HCS_FORMAT_FILE_STATUS = 10, /* WebHDFS's answer to GETFILESTATUS for the table's directory */
+    /* WebHDFS's answer to GETFILESTATUS for the table's directory. Beside "FileStatus" it may have the
+     * "AclStatus" of GETACLSTATUS, and "Ancestors": an array of the same for each directory above it. */
+    HCS_FORMAT_FILE_STATUS = 10,
 
     HCS_FORMAT_FIELDS = 11, /* the metastore's answer to get_fields: a list in Thrift's binary protocol */
 };

@@ -6,12 +6,12 @@
 #include "base/text.h"
 #include "catalogs/metastore/catalog.h"
 #include "catalogs/metastore/fields.h"
-#include "common/files/folder.h"
+#include "catalogs/metastore/permissions.h"
 
 typedef struct scanner {
     const hcs_host *host;
     catalog *catalog;
-    folder *hdfs; /* optional: its root */
+    permissions *hdfs; /* optional */
 } scanner;
 
 /* ---- Emitting -------------------------------------------------------------------------------------- */
@@ -116,39 +116,16 @@ typedef struct table_parts {
     const thrift *privileges;
 } table_parts;
 
-/* What follows the server and its slashes. */
-static const char *path_of_url(const char *url)
-{
-    const char *path = strchrnul(strstr(url, "//") + 2, '/');
-    return path + strspn(path, "/");
-}
-
-static bool is_webhdfs(const char *url)
-{
-    return url && (text_starts_with(url, "webhdfs://") || text_starts_with(url, "swebhdfs://"));
-}
-
 static hcs_status emit_file_status(scanner *self, const void *scratch, const table_parts *table)
 {
     const char *location = name_in(thrift_get(thrift_get(table->definition, 7), 2));
-    if (!location ||
-        !(text_starts_with(location, "hdfs://") || is_webhdfs(location))) /* a view, or stored elsewhere */
-        return HCS_OK;
-    buffer answer = buffer_new(scratch);
-    errbuf error;
-    const file_result result = folder_status(self->hdfs, path_of_url(location), &answer, &error);
-    if (result == FILE_MISCONFIGURED)
-        return self->host->fail(self->host, HCS_FATAL, "%s", error.text);
-    if (result == FILE_UNAVAILABLE)
-        return outage(self, &error);
-    if (result == FILE_OK)
+    const char *data = NULL;
+    const hcs_status status = permissions_read(self->hdfs, scratch, &table->name, location, &data);
+    if (status == HCS_OK)
         emit(self, &table->name,
              (hcs_record){
-                 .format = HCS_FORMAT_FILE_STATUS, .data = (uint8_t *)answer.data, .data_size = answer.size});
-    else
-        self->host->log(self->host, HCS_LOG_WARN, "%s.%s: its directory's permissions are not imported: %s",
-                        table->name.database, table->name.table, error.text);
-    return HCS_OK;
+                 .format = HCS_FORMAT_FILE_STATUS, .data = (const uint8_t *)data, .data_size = strlen(data)});
+    return status;
 }
 
 /* To give only those that are whole would tell the sinks to drop the others. */
@@ -304,6 +281,8 @@ static hcs_status fetch(void *instance, const char *database, const char *const 
         return self->host->fail(
             self->host, HCS_FATAL,
             "importing HDFS authorizations needs `webhdfs: {url: ...}` in the metastore block");
+    if (self->hdfs)
+        permissions_forget(self->hdfs);
     AUTO_FREE void *scratch = mem_scope(self);
     fetch_request request = {self, database, tables, parts, HCS_OK, scratch};
     bisect(0, count, fetch_batch, &request);
@@ -312,18 +291,12 @@ static hcs_status fetch(void *instance, const char *database, const char *const 
 
 /* ---- The plugin ------------------------------------------------------------------------------------ */
 
-static const hcs_option webhdfs_options[] = {
-    {.name = "url", .help = "webhdfs://HOST:PORT or swebhdfs://HOST:PORT; NameNodes with commas between"},
-    {.type = HCS_OPTION_INCLUDE, .members = folder_options},
-    {0},
-};
-
 static const hcs_option options[] = {
     {.type = HCS_OPTION_INCLUDE, .members = metastore_options},
     {.name = "webhdfs",
      .type = HCS_OPTION_SECTION,
      .help = "where to read the permissions of tables' directories",
-     .members = webhdfs_options},
+     .members = permissions_options},
     {0},
 };
 
@@ -331,13 +304,7 @@ static hcs_status check(const hcs_host *host, const hcs_setup *setup)
 {
     const hcs_status status = metastore_check(host, setup->options);
     const hcs_setting *webhdfs = host->setting(setup->options, "webhdfs");
-    if (status != HCS_OK || !webhdfs->line)
-        return status;
-    const hcs_setting *url = host->setting(webhdfs, "url");
-    if (!is_webhdfs(url->text) || *path_of_url(url->text))
-        return host->reject(host, url->text ? url : webhdfs,
-                            "expected a `url` of the form webhdfs://HOST:PORT, with no path");
-    return folder_check(host, webhdfs, url);
+    return status == HCS_OK && webhdfs->line ? permissions_check(host, webhdfs) : status;
 }
 
 static hcs_status open_scanner(const hcs_host *host, const hcs_setup *setup, void **instance)
@@ -346,13 +313,10 @@ static hcs_status open_scanner(const hcs_host *host, const hcs_setup *setup, voi
     self->host = host;
     *instance = self;
     const hcs_setting *webhdfs = host->setting(setup->options, "webhdfs");
-    if (webhdfs->line) {
-        errbuf error;
-        self->hdfs = folder_open(self, host, webhdfs, host->setting(webhdfs, "url")->text, &error);
-        if (!self->hdfs)
-            return host->fail(host, HCS_FATAL, "%s", error.text);
-    }
-    return catalog_open(self, host, setup, &self->catalog);
+    const hcs_status status = catalog_open(self, host, setup, &self->catalog);
+    if (status != HCS_OK || !webhdfs->line)
+        return status;
+    return permissions_open(self, host, webhdfs, self->catalog, &self->hdfs);
 }
 
 const hcs_plugin *hcs_plugin_entry(void)

@@ -40,6 +40,7 @@ typedef struct folder_backend {
 
     /* Optional. */
     file_result (*status)(folder *self, const char *path, buffer *answer, errbuf *error);
+    file_result (*acl)(folder *self, const char *path, buffer *answer, errbuf *error);
     file_result (*rename)(folder *self, const char *path, const char *new_path, errbuf *error);
 } folder_backend;
 

@@ -63,6 +63,12 @@ file_result folder_status(folder *self, const char *path, buffer *answer, errbuf
     return explain(self, self->backend->status(self, path, answer, error), "look at", path, error);
 }
 
+file_result folder_acl(folder *self, const char *path, buffer *answer, errbuf *error)
+{
+    assert(self->backend->acl);
+    return explain(self, self->backend->acl(self, path, answer, error), "read the ACL of", path, error);
+}
+
 file_result folder_probe(folder *self, errbuf *error)
 {
     return explain(self, self->backend->probe(self, error), "read and write in", "", error);

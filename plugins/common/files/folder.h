@@ -59,6 +59,8 @@ file_result folder_list(folder *self, const void *owner, const char *path, const
                         errbuf *error);
 /* FILE_OK if it is there. To `answer`, which is optional, WebHDFS adds its answer to GETFILESTATUS. */
 file_result folder_status(folder *self, const char *path, buffer *answer, errbuf *error);
+/* Only in HDFS: adds the answer to GETACLSTATUS. FILE_DENIED if the NameNode has ACLs switched off. */
+file_result folder_acl(folder *self, const char *path, buffer *answer, errbuf *error);
 /* Whether we may list the folder, add to it and delete from it. Changes nothing. */
 file_result folder_probe(folder *self, errbuf *error);
 

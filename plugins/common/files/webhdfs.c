@@ -38,8 +38,8 @@ static file_result classify_exception(const char *name)
         return FILE_MISSING;
     if (text_equal(name, "FileAlreadyExistsException"))
         return FILE_EXISTS;
-    if (text_is_any(name, "AccessControlException", "InvalidPathException", "ParentNotDirectoryException",
-                    "PathIsNotEmptyDirectoryException"))
+    if (text_is_any(name, "AccessControlException", "AclException", "InvalidPathException",
+                    "ParentNotDirectoryException", "PathIsNotEmptyDirectoryException"))
         return FILE_DENIED;
     return text_is_any(name, "AuthorizationException", "IllegalArgumentException", "SecurityException")
                ? FILE_MISCONFIGURED
@@ -186,6 +186,15 @@ static file_result webhdfs_list(folder *base, const void *owner, const char *pat
     return FILE_OK;
 }
 
+static file_result webhdfs_acl(folder *base, const char *path, buffer *answer, errbuf *error)
+{
+    webhdfs *self = (webhdfs *)base;
+    const file_result result = call_for_json(
+        self, (webhdfs_call){.method = "GET", .path = path, .operation = "GETACLSTATUS"}, error);
+    buffer_add(answer, self->answer.data, self->answer.size);
+    return result != FILE_OK || json_get(self->parsed, "AclStatus") ? result : not_understood(error);
+}
+
 static file_result webhdfs_status(folder *base, const char *path, buffer *answer, errbuf *error)
 {
     webhdfs *self = (webhdfs *)base;
@@ -253,6 +262,7 @@ folder *webhdfs_open(const void *owner, const hcs_host *host, const hcs_setting 
         .write = webhdfs_write,
         .remove = webhdfs_remove,
         .status = webhdfs_status,
+        .acl = webhdfs_acl,
         .rename = webhdfs_rename,
     };
     webhdfs *self = mem_new(owner, webhdfs);

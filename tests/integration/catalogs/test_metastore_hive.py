@@ -87,6 +87,7 @@ def test_directory_permissions_are_read_from_a_real_hdfs(hcatsync, postgres, sta
     with Hdfs(tmp_path / "hdfs") as hdfs:
         hdfs.mkdirs("/warehouse/open to all", "755")
         hdfs.mkdirs("/warehouse/closed", "700")
+        stand_in.warehouse = "hdfs://nameservice/warehouse"
         stand_in.create("sales.open", location="hdfs://nameservice/warehouse/open to all")
         stand_in.create("sales.closed", location="hdfs://nameservice/warehouse/closed")
         stand_in.create("sales.missing", location="hdfs://nameservice/warehouse/missing")
@@ -96,7 +97,7 @@ def test_directory_permissions_are_read_from_a_real_hdfs(hcatsync, postgres, sta
         log = hcatsync("sync").log
         hdfs.kill()
     assert [name for name in postgres.tables() if may_select(postgres, "analyst", name)] == ["sales.open"]
-    assert "sales.missing: its directory's permissions are not imported" in log
+    assert "sales.missing: nobody gets a grant from its directory" in log
 
 
 def test_each_catalog_is_kept_apart(hcatsync, postgres, each_hive):

@@ -168,7 +168,7 @@ def test_hdfs_authorizations(site, tmp_path):
 
     with Hdfs(tmp_path / "hdfs") as hdfs:
         place("team", "751")
-        place("open", "604")
+        place("open", "755")
         site.create("sales.lost")
         point_at_hdfs("lost")
         site.hive.grant("sales", "team", "SELECT", "analyst")
@@ -177,7 +177,11 @@ def test_hdfs_authorizations(site, tmp_path):
 
         done = site.sync(".*", ".*", "a", "SKIP", "CONTINUE", HDFS)
         assert grants(site, "sales.team") == {"etl": {"SELECT"} | WRITE, "analyst": {"SELECT"}}
-        assert grants(site, "sales.open") == {"etl": {"SELECT"} | WRITE, "PUBLIC": {"SELECT"}}
+        assert grants(site, "sales.open") == {
+            "etl": {"SELECT"} | WRITE,
+            "analyst": {"SELECT"},
+            "PUBLIC": {"SELECT"},
+        }
         assert done.statuses["sales.lost"] == "OK" and "sales.lost" in done.log
         with site.no_ddl():
             site.sync("--options", f"{HDFS}, {HIVE}")
@@ -188,6 +192,11 @@ def test_hdfs_authorizations(site, tmp_path):
         site.hcatsync.once()
         assert grants(site, "sales.team") == {"etl": {"SELECT"}, "analyst": {"SELECT"}}
         assert grants(site, "sales.open") == {}
+
+        site.configure(roles={"hadoop": "analyst"})
+        site.hcatsync.once()
+        assert grants(site, "sales.team") == {}
+        site.sync("--options", f"{HDFS}, {HIVE}")
         hdfs.kill()
 
     del site.block["webhdfs"]

@@ -99,23 +99,47 @@ TEST(privileges_merge_by_grantee)
                "{'kind':'public','select':true},{'kind':'user','name':'public','delete':true}]"));
 }
 
-static const char *file_grants(const char *members)
+static const char *file_grants(const char *members, const char *beside)
 {
-    const char *answer = quoted(mem_format(scope, "{'FileStatus':{'owner':'etl','group':'bi',%s}}", members));
+    const char *answer =
+        quoted(mem_format(scope, "{'FileStatus':{'owner':'etl','group':'bi',%s}%s}", members, beside));
     hcs_change *change = new_change();
-    return add(change, HCS_FORMAT_FILE_STATUS, answer, strlen(answer)) ? json_of(change) : error.text;
+    if (!add(change, HCS_FORMAT_FILE_STATUS, answer, strlen(answer)))
+        return error.text;
+    buffer out = buffer_new(scope);
+    for (uint32_t i = 0; i < change->grant_count; i++)
+        buffer_format(&out, "%s%c:%s=%x", i ? " " : "", "ugrp"[change->grants[i]->grantee_kind],
+                      change -> grants[i] -> grantee, change -> grants[i] -> privileges);
+    return out.data;
 }
 
+#define ACL(entries) ",'AclStatus':{'entries':[" entries "]}"
+#define UNDER(mode) ",'Ancestors':[{'FileStatus':{'owner':'hive','group':'bi','permission':'" mode "'}}]"
+
+/* The privileges are in hex: 1 is SELECT, 2 is INSERT, and f is all four. */
 TEST(a_directorys_permissions)
 {
-    assert_contains(
-        file_grants("'permission':'1751'"),
-        quoted("'file_grants':[{'kind':'user','name':'etl','select':true,'insert':true,'update':true,"
-               "'delete':true},{'kind':'group','name':'bi','select':true}]"));
-    assert_contains(file_grants("'permission':'4'"),
-                    quoted("'file_grants':[{'kind':'public','select':true}]"));
-    assert_contains(file_grants("'permission':'70','aclBit':true"), quoted("'file_grants':[]"));
-    assert_contains(file_grants("'permission':'rwx'"), "octal permission");
+    static const char *const cases[][3] = {
+        {"'permission':'751'", "", "u:etl=f g:bi=1"},
+        {"'permission':'755'", "", "u:etl=f g:bi=1 p:=1"},
+        {"'permission':'664'", "", ""},
+        {"'permission':'644','type':'FILE'", "", "u:etl=f g:bi=1 p:=1"},
+        {"'permission':'705'", "", "u:etl=f"},
+        {"'permission':'577'", "", "u:etl=1 g:bi=1 p:=1"},
+        {"'permission':'1777'", "", "u:etl=f g:bi=3 p:=3"},
+        {"'permission':'775','aclBit':true", "", "u:etl=f"},
+        {"'permission':'750','aclBit':true", ACL("'default:user:ann:rwx'"), "u:etl=f g:bi=1"},
+        {"'permission':'750','aclBit':true", ACL("'user:ann:rwx','group::---'"), "u:etl=f u:ann=1"},
+        {"'permission':'775','aclBit':true", ACL("'user:ann:---','group::rwx'"), "u:etl=f"},
+        {"'permission':'755'", UNDER("700"), "u:hive=1"},
+        {"'permission':'755'", UNDER("710"), "g:bi=1 u:hive=1"},
+        {"'permission':'755'", UNDER("711"), "u:etl=f g:bi=1 p:=1"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(file_grants(cases[i][0], cases[i][1]), cases[i][2]);
+    assert_contains(file_grants("'permission':'rwx'", ""), "octal permission");
+    assert_contains(file_grants("'permission':'755'", UNDER("")), "octal permission");
+    assert_contains(file_grants("'permission':'755'", ACL("'user:ann'")), "an entry of an ACL");
 }
 
 RUN_TESTS(cmocka_unit_test(constraints_add_up_with_their_columns_in_order),
