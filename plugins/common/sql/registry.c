@@ -361,7 +361,8 @@ static const char *value_of(const sql_object *object, const sql_field *field)
     case SQL_FROM_NAME:
         return table_of(object->name);
     case SQL_FROM_KIND:
-        return sql_kind_text(object->record.state == SQL_STATE_GONE ? SQL_ABSENT : object->kind);
+        return sql_kind_text(
+            object->record.state == SQL_STATE_GONE && object->kind != SQL_SCHEMA ? SQL_ABSENT : object->kind);
     case SQL_FROM_STATE:
         return sql_state_text(object->record.state);
     case SQL_FROM_STAMP:

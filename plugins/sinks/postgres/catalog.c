@@ -435,10 +435,13 @@ hcs_status pg_find_role(void *self, sql_role *role, const char *name, uint32_t k
 }
 
 /* clang-format off */
+/* No index of pg_class leads from a schema to its tables, but one of pg_depend does. */
 static const char find_holdings[] =
-    "SELECT EXISTS (SELECT FROM pg_class c,"
+    "SELECT EXISTS (SELECT FROM pg_depend d,"
+    "  LATERAL (SELECT * FROM pg_class WHERE oid = d.objid LIMIT 1) c,"
     "  coalesce((SELECT oid FROM pg_roles WHERE rolname = $2), 0) AS holder"
-    " WHERE relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = $1)"
+    " WHERE refclassid = 'pg_namespace'::regclass AND classid = 'pg_class'::regclass"
+    " AND refobjid = (SELECT oid FROM pg_namespace WHERE nspname = $1)"
     " AND (relowner = holder OR " FINDS(GRANTS " AS grants WHERE grantee = holder") "))";
 /* clang-format on */
 

@@ -307,12 +307,13 @@ def create_role(session, _, role):
     session.add("SYSCAT.ROLES", role)
 
 
-def set_privilege(session, name, privilege, kind, grantee, held):
+def set_privilege(session, name, privilege, kind, grantee, held, had_columns=False):
     whose = (grantee.ljust(8), kind[0] if kind else "G")
     where = "TABSCHEMA = ? AND TABNAME = ? AND GRANTEE = ? AND GRANTEETYPE = ?"
     column = AUTH_COLUMNS[privilege]
     before = session.ask(f"SELECT {column} FROM `SYSCAT.TABAUTH` WHERE {where}", *name, *whose)
-    require(held != "N" or before not in ([], [("N",)]), "42504", -556, f'"{grantee}" does not hold it.')
+    had_it = had_columns or before not in ([], [("N",)])
+    require(held != "N" or had_it, "42504", -556, f'"{grantee}" does not hold it.')
     if not before:
         session.add("SYSCAT.TABAUTH", *name, *whose, *"N" * 8)
     session.ask(f"UPDATE `SYSCAT.TABAUTH` SET {column} = ? WHERE {where}", held, *name, *whose)
@@ -343,7 +344,12 @@ def grant(session, _, privilege, column, name, kind, grantee, grantable):
 def revoke(session, _, privilege, column, name, kind, grantee):
     alter(session, name)
     require(not column, "42601", -104, "A privilege on a column cannot be revoked alone.")
-    set_privilege(session, name, privilege, kind, grantee, "N")
+    on_columns = privilege in ("UPDATE", "REFERENCES") and session.ask(
+        "DELETE FROM `SYSCAT.COLAUTH` WHERE TABSCHEMA = ? AND TABNAME = ? AND GRANTEE = ? AND GRANTEETYPE = ?"
+        " AND PRIVTYPE = ? RETURNING 1",
+        *(*name, grantee, (kind or "G")[0], privilege[0]),
+    )
+    set_privilege(session, name, privilege, kind, grantee, "N", bool(on_columns))
 
 
 @ddl("TRANSFER OWNERSHIP OF <TABLE|VIEW> <name> TO USER <word> PRESERVE PRIVILEGES")

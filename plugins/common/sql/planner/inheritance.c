@@ -99,11 +99,17 @@ static bool comes_with_the_name(const sql_planner *planner, const sql_object *ta
 void sql_disinherit(sql_planner *planner, sql_plan *plan, sql_object *table)
 {
     table->drop_pending = true;
-    for (uint32_t i = table->grant_count; i-- > 0;)
-        if (!comes_with_the_name(planner, table, &table->grants[i])) {
-            sql_take(plan, table, &table->grants[i]);
+    const sql_object *before = sql_object_draft(plan, table);
+    for (uint32_t i = 0; i < before->grant_count; i++) {
+        const sql_grant *grant = &before->grants[i];
+        if (!comes_with_the_name(planner, table, grant) && sql_find_grant(table, grant)) {
+            sql_take_everywhere(plan, table, *grant);
             sql_plan_warn(plan, "the grants that this name had are revoked: it has another owner in Hive");
         }
+    }
+    for (uint32_t i = 0; i < before->grant_count; i++)
+        if (comes_with_the_name(planner, table, &before->grants[i]))
+            inherit(plan, table, &before->grants[i]);
     if (!text_equal(table->owner, table->given_to))
         sql_repossess(planner, plan, table);
     sql_doubt_usage(planner, plan->change);

@@ -131,8 +131,10 @@ void sql_apply_database(sql_planner *planner, const hcs_change *change, const sq
 /* ---- privileges.c: each of these adds steps for `object`, and changes it to match ---- */
 
 void sql_give(sql_plan *plan, sql_object *object, sql_grant grant);
-/* `grant` is one of the object's. Those after it move up. */
+/* `grant` is one of the object's, and on no column. Those after it move up. */
 void sql_take(sql_plan *plan, sql_object *object, const sql_grant *grant);
+/* Takes the grant's privilege from its grantee, on the table and on each column. */
+void sql_take_everywhere(sql_plan *plan, sql_object *table, sql_grant grant);
 void sql_set_owner(const sql_planner *planner, sql_plan *plan, sql_object *table, const char *owner);
 /* Makes our role the table's owner again, or warns that it cannot. */
 void sql_repossess(sql_planner *planner, sql_plan *plan, sql_object *table);
@@ -149,7 +151,7 @@ const char *sql_grantee(const sql_grant *grant);
 void sql_admit(sql_planner *planner, sql_plan *plan, const sql_object *table, const sql_grant *grant);
 /* Records what became of the USAGE that went with each grant that `predates_usage`. */
 void sql_recall_usage(sql_planner *planner, const sql_plan *plan, sql_object *table);
-/* Has sql_revoke_idle_usage() look at the schema of the change's name. */
+/* Has sql_revoke_idle_usage() look at the schemas of the change's names. */
 void sql_doubt_usage(sql_planner *planner, const hcs_change *change);
 /* At the end of an apply(): takes back the USAGE that we gave to those who have no table left there. */
 void sql_revoke_idle_usage(sql_planner *planner);

@@ -27,7 +27,9 @@ static sql_object *draft_for(sql_planner *planner, const sql_object *actual)
 {
     const sql_settings *settings = planner->settings;
     const sql_record *record = &actual->record;
-    if (sql_is_ours(settings, actual))
+    const bool is_borrowed =
+        actual->kind == SQL_SCHEMA && sql_has_our_record(settings, actual) && sql_has_access_to_keep(actual);
+    if (sql_is_ours(settings, actual) || is_borrowed)
         return sql_object_draft(planner, actual);
     sql_object *missing = sql_object_new(planner, actual->name, actual->hive);
     if (sql_has_our_record(settings, actual)) {

@@ -48,16 +48,28 @@ void sql_give(sql_plan *plan, sql_object *object, sql_grant grant)
 /* Revoking a privilege on a table also revokes it on each column, where the user may have granted it. */
 void sql_take(sql_plan *plan, sql_object *object, const sql_grant *grant)
 {
+    assert(!grant->column);
     sql_grant taken = *grant;
     add_step(plan, SQL_REVOKE, object, taken);
     remove_from(object->grants, &object->grant_count, grant);
-    if (taken.column)
-        return;
     for (uint32_t i = 0; i < object->column_count; i++) {
         taken.column = object->columns[i].name;
         const sql_grant *on_column = sql_find_grant(object, &taken);
         if (on_column)
             add_step(plan, SQL_GRANT, object, *on_column);
+    }
+}
+
+/* Db2 cannot revoke a privilege on one column alone. */
+void sql_take_everywhere(sql_plan *plan, sql_object *table, sql_grant grant)
+{
+    grant.column = NULL;
+    add_step(plan, SQL_REVOKE, table, grant);
+    for (uint32_t i = 0; i <= table->column_count; i++) {
+        grant.column = i < table->column_count ? table->columns[i].name : NULL;
+        const sql_grant *held = sql_find_grant(table, &grant);
+        if (held)
+            remove_from(table->grants, &table->grant_count, held);
     }
 }
 

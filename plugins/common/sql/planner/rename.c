@@ -156,6 +156,8 @@ static bool move(sql_planner *planner, sql_plan *plan, const sql_object *former,
     else
         sql_inherit_grants(planner, plan, table, actual);
     sql_plan_grants(planner, plan, table);
+    if (sql_has_access_to_keep(former) && !text_equal(former->name.schema, table->name.schema))
+        sql_doubt_usage(planner, plan->change);
     sql_restore_views(plan, table, &views);
     note_rename(plan, former);
     sql_note_substitutes(planner, plan, actual, &(sql_object){.name = table->name, .hive = table->hive});

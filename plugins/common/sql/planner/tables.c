@@ -281,6 +281,8 @@ void sql_plan_removal(sql_planner *planner, sql_plan *plan, const sql_object *ac
     if (parts)
         sql_plan_warn(plan, "gone with %s: %s", name, parts);
     SQL_ADD_STEP(plan, SQL_DROP_TABLE, .object = actual);
+    if (sql_has_access_to_keep(actual))
+        sql_doubt_usage(planner, plan->change);
     sql_leave_tombstone(planner->settings, plan, actual);
 }
 

@@ -102,8 +102,11 @@ void sql_admit(sql_planner *planner, sql_plan *plan, const sql_object *table, co
 /* Only the real catalog can tell who has a table left, so a plan that is not run cannot. */
 void sql_doubt_usage(sql_planner *planner, const hcs_change *change)
 {
-    if (sql_can(planner, SQL_NEEDS_SCHEMA_GRANTS) && planner->settings->writes)
-        map_put(planner->usage_in_doubt, change->name->database, (void *)change);
+    if (!sql_can(planner, SQL_NEEDS_SCHEMA_GRANTS) || !planner->settings->writes)
+        return;
+    map_put(planner->usage_in_doubt, change->name->database, (void *)change);
+    if (change->former)
+        map_put(planner->usage_in_doubt, change->former->database, (void *)change);
 }
 
 /* A table of the user's counts too, since its grant may rely on the USAGE that was there. */

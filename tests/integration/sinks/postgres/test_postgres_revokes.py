@@ -144,6 +144,16 @@ def test_our_usage_goes_with_a_roles_last_table(hive, hcatsync, postgres, by_han
     assert may_use(postgres, "s")
 
 
+@only(["plain", "foreign"])
+def test_our_usage_goes_when_the_last_table_leaves_the_schema(hive, postgres):
+    hive.configure(readers=ANALYST)
+    hive.start_with({"dropped.t": AB, "left.t": AB})
+    hive.drop("dropped.t")
+    hive.rename("left.t", "entered.t", AB)
+    hive.sync()
+    assert [may_use(postgres, each) for each in ("dropped", "left", "entered")] == [False, False, True]
+
+
 @only(["plain"])
 def test_a_reader_does_not_depend_on_the_usage_that_we_gave_to_public(hive, hcatsync, postgres):
     hive.configure(readers=ANALYST, import_grants=["hive"])
@@ -175,6 +185,7 @@ def test_a_kept_table_does_not_show_another_owners_data_to_its_grantees(hive, po
     hive.configure(on_drop="keep", readers=[{"match": "*", "role": "etl"}])
     hive.start_with({"s.t": AB})
     postgres.query("GRANT SELECT (a) ON s.t TO analyst; GRANT INSERT ON s.t TO analyst")
+    postgres.query("GRANT SELECT (b) ON s.t TO etl")
     postgres.query(f"ALTER TABLE s.t OWNER TO {member}", role="postgres")
     hive.drop("s.t")
     hive.create("s.u" if by_rename else "s.t", AB, owner="bob")
@@ -230,6 +241,19 @@ def test_a_view_on_a_dropped_table_fails_while_another_owner_has_its_name(hive, 
         postgres.query("SELECT * FROM mine.v")
 
 
+@only(["foreign"])
+def test_an_excluded_table_does_not_show_another_owners_data_to_its_grantees(hive, postgres, target):
+    hive.start_with({"s.t": AB})
+    target.grant("s.t")
+    hive.configure(rules={"exclude": "s.t"})
+    hive.drop("s.t")
+    hive.sync()
+    assert grants(postgres) == {"analyst SELECT"}
+    hive.create("s.t", AB, owner="bob")
+    hive.sync()
+    assert grants(postgres) == set()
+
+
 # ---- The settings change, and Hive says nothing ----
 
 
@@ -253,6 +277,17 @@ def test_a_removed_reader_loses_every_table_and_a_new_one_gains_the_followed(hiv
         (each, role) for each in "sr" for role in ("analyst", "etl") if may_use(postgres, each, role)
     }
     assert may_use_it == {("s", "etl")}
+
+
+@only(["plain"])
+def test_a_removed_reader_loses_the_tables_of_a_former_prefix(hive, postgres):
+    hive.configure(readers=ANALYST)
+    hive.start_with({"s.t": AB})
+    hive.configure(readers=ANALYST, schema_prefix="new_")
+    hive.sync(status=None)
+    hive.configure(schema_prefix="new_")
+    hive.sync(status=None)
+    assert (grants(postgres), may_use(postgres, "s")) == (set(), False)
 
 
 @only(["plain"])
