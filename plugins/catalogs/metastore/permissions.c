@@ -78,7 +78,7 @@ static hcs_status find_warehouse(permissions *self, const void *scratch)
     if (result == RPC_BROKEN || (result != RPC_OK && !metastore_is_well(hive)))
         return self->host->fail(self->host, HCS_DISCONNECTED, "%s", error.text);
     const char *location = result == RPC_OK ? thrift_text(thrift_get(database, DATABASE_LOCATION)) : NULL;
-    self->warehouse = is_in_hdfs(location) ? server_of(self, location) : "";
+    self->warehouse = location && is_in_hdfs(location) ? server_of(self, location) : "";
     return HCS_OK;
 }
 
