@@ -84,7 +84,9 @@ void sql_read_metadata(sql_object *object)
 
 static const char *write_metadata(const sql_object *object)
 {
-    bool worth_keeping = sql_has_marks(&object->marks) || object->accepted_order || object->drop_pending ||
+    /* The state of a kept object says so already. */
+    const bool is_outlived = object->drop_pending && object->record.state != SQL_STATE_KEPT;
+    bool worth_keeping = sql_has_marks(&object->marks) || object->accepted_order || is_outlived ||
                          sql_has_access_to_keep(object);
     if (object->constraint_count == 0 && !worth_keeping)
         return NULL;
@@ -101,7 +103,7 @@ static const char *write_metadata(const sql_object *object)
     json_close_array(writer);
     sql_write_marks(writer, &object->marks);
     json_put_optional(writer, "order", object->accepted_order);
-    if (object->drop_pending)
+    if (is_outlived)
         json_put_boolean(writer, "outlived", true);
     json_close_object(writer);
     return worth_keeping ? out.data : NULL;

@@ -19,6 +19,14 @@ POSTGRES = ["plain", "foreign"]
 KINDS = [*POSTGRES, "sqlite"]
 AGE = timedelta(days=2)
 STILL_PARKED = 3  # the exit status of a run that leaves the recording's parked changes where they are
+BEHIND = {"draft", "mine", "taken", "watched"}  # the tables of those changes
+
+
+def unmarked_registry(old):
+    """Without the time of the rows that gain a mark, or a note on the USAGE behind an imported grant."""
+    changing = BEHIND | {"orders"}
+    rows = old.target.registry().items()
+    return {name: row | {"synced_at": None} if row["hive_table"] in changing else row for name, row in rows}
 
 
 class Hive(StandInHive):

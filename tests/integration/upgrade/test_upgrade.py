@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from released import KINDS, POSTGRES, STILL_PARKED, restored
+from released import BEHIND, KINDS, POSTGRES, STILL_PARKED, restored, unmarked_registry
 from support.signs import outcomes_of
 
 ID = ["id int"]
@@ -56,7 +56,7 @@ def may_read(target, role, table):
 def test_commands_that_only_read_say_what_the_release_said_and_leave_all_as_it_is(hcatsync, old):
     before = old.dump()
     status = printed(hcatsync, "status", status=3)
-    assert without(status) == without(old.printed("status"))
+    assert without(status, "behind", "incomplete", "excluded", "kept") == without(old.printed("status"))
     assert without(printed(hcatsync, "diff", status=3), "details") == without(old.printed("diff"), "details")
     assert without(printed(hcatsync, "errors", "show")) == without(old.printed("errors"))
     assert without(printed(hcatsync, "errors", "list")) == without(old.printed("errors"), "content")
@@ -73,31 +73,37 @@ def test_it_resumes_at_the_position(hcatsync, old):
     asked_after = []
     old.hive.before["get_next_notification"] = lambda arguments: asked_after.append(arguments[1][1])
     position = len(old.hive.events)
-    tables, registry = old.target.tables(), old.target.registry()
+    tables, registry = old.target.tables(), unmarked_registry(old)
     old.hive.create("shop.fresh")
     for _ in range(2):
         hcatsync.once(status=STILL_PARKED)
-        assert old.target.tables() == tables | {"shop.fresh": old.target.shape(ID)}
-        assert old.target.registry().items() > registry.items()
+        assert old.target.tables() == tables | dict.fromkeys(
+            ["shop.fresh", "shop.named"], old.target.shape(ID)
+        )
+        assert unmarked_registry(old).items() > registry.items()
         assert names(given(old)) == [("table", "fresh")]
     assert min(asked_after) >= position - 9, "it looks back only for events that share an id"
-    assert old.hive.calls["get_all_databases"] == 0, "there is no snapshot, and no reconcile"
+    assert old.hive.calls["get_all_databases"] == 1, (
+        "one reconcile, as the release kept no record of its options"
+    )
     assert [row["position"] for row in printed(hcatsync, "status", status=3)] == [position + 1] * 2
 
 
 def test_old_events_that_come_again_are_stale(hcatsync, old):
     unversioned = ("early", "broken")
     events = [event for event in old.hive.events if event["tableName"] not in unversioned]
-    tables, registry = old.target.tables(), old.target.registry()
+    tables, registry = old.target.tables(), unmarked_registry(old)
     old.configure(source=None, metastore=None, batch={"events": 1})
     counted = outcomes_of(hcatsync, events, STILL_PARKED)
     assert counted == {"stale": len(events) - 4, "parked": 4}, "those that were parked still are"
-    assert (old.target.tables(), old.target.registry(), given(old)) == (tables, registry, [])
+    assert (old.target.tables(), unmarked_registry(old), given(old)) == (tables, registry, [])
 
 
 def test_what_is_parked_keeps_its_id_and_goes_through_once_the_way_is_clear(hcatsync, old):
     target = old.target
+    old.configure(source=None, metastore=None)  # or the first reconcile would replace the parked changes
     hcatsync.once(status=STILL_PARKED)
+    old.configure()
     assert without(printed(hcatsync, "errors", "show"), "reason") == without(old.printed("errors"), "reason")
     ids = {row["object"]: row["id"] for row in old.printed("errors")}
 
@@ -179,7 +185,8 @@ def test_a_users_view_on_the_registry_lives_on(hcatsync, old):
     assert {("shop", "orders", "synced"), ("shop", "archive", "kept")} < before
     old.hive.create("shop.fresh")
     hcatsync.once(status=STILL_PARKED)
-    after = before | {("shop", "fresh", "synced")}
+    after = {row for row in before if row[1] not in BEHIND} | {("shop", name, "behind") for name in BEHIND}
+    after |= {("shop", "fresh", "synced"), ("shop", "named", "synced")}
     assert set(old.target.query(view)) == after
     if old.target.has_grants:
         as_analyst = "SELECT hive_database, hive_table, state FROM hcatsync.objects"

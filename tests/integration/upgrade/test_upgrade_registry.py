@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 import pytest
-from released import STILL_PARKED, dump_target, restored
+from released import STILL_PARKED, dump_target, restored, unmarked_registry
 
 KINDS = ["plain", "sqlite"]
 
@@ -21,7 +21,7 @@ def stored_format(old):
 def test_a_kill_leaves_format_1_whole_and_the_next_run_migrates(hcatsync, old):
     """A trigger holds up the migration's last statement."""
     target, before = old.target, dump_target(old.target)
-    registry = target.registry()
+    registry = unmarked_registry(old)
     if old.kind == "sqlite":
         target.query(
             """CREATE TRIGGER stall BEFORE UPDATE ON hcatsync_format BEGIN SELECT count(*)
@@ -45,7 +45,7 @@ def test_a_kill_leaves_format_1_whole_and_the_next_run_migrates(hcatsync, old):
     assert dump_target(target) == before
 
     hcatsync.once(status=STILL_PARKED)
-    assert (stored_format(old), target.registry()) == (3, registry)
+    assert stored_format(old) == 3 and unmarked_registry(old).items() >= registry.items()
 
 
 @pytest.mark.parametrize("old", ["plain"], indirect=True)
