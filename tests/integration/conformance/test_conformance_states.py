@@ -237,3 +237,20 @@ def test_a_database_is_marked_but_not_shown(hcatsync, target, metastore):
     metastore.create("odd.t", A)
     hcatsync("diff", "--fix")
     assert counts(hcatsync, 0) == {}
+
+
+@only(["sqlite"])
+@pytest.mark.parametrize("in_one_batch", [True, False])
+def test_a_kept_table_is_kept_again_once_its_excluded_successor_is_dropped(hive, target, in_one_batch):
+    hive.configure(on_drop="keep")
+    hive.start_with({"s.t": A})
+    hive.drop("s.t")
+    hive.sync()
+    hive.configure(on_drop="keep", rules={"exclude": "s.t"})
+    hive.create("s.t", AB)
+    if not in_one_batch:
+        hive.sync()
+        assert shown(target)["s.t"][0] == "excluded"
+    hive.drop("s.t")
+    hive.sync()
+    assert shown(target)["s.t"][0] == "kept"

@@ -211,6 +211,9 @@ static void mark_excluded(sql_planner *planner, const hcs_change *mark, sql_obje
     const bool is_defined = mark->table || (mark->flags & HCS_CHANGE_UNREAD);
     if (object->kind == SQL_ABSENT) {
         object->marks = (sql_marks){0};
+    } else if (object->record.state == SQL_STATE_KEPT && (mark->flags & HCS_CHANGE_GONE)) {
+        sql_observe(planner, mark, object);
+        keep(object, object->marks.kept); /* Hive has again no table of its name for the rules to exclude */
     } else if (object->record.state != SQL_STATE_KEPT || is_defined || object->marks.excluded) {
         object->marks.excluded = reason_of(object, mark, "the rules do not admit it");
         sql_observe(planner, mark, object);
