@@ -100,6 +100,13 @@ void sightings_take_excluded(sightings *self, pending_event *event)
         mem_free(event);
         return;
     }
+    name_key key;
+    if (about->kind == HCS_CHANGE_DROP_TABLE && map_has(self->events, name_key_of(&key, &about->name))) {
+        /* The data may outlive the table, with the columns of the event that this one replaces. */
+        keep_mark(self, &about->name, event, filter_exclusion(HCS_CHANGE_GONE | HCS_CHANGE_UNREAD));
+        mem_free(event);
+        return;
+    }
     if (about->former.database)
         keep_mark(self, &about->former, event, filter_exclusion(HCS_CHANGE_GONE));
     keep(self, &about->name, event);

@@ -247,6 +247,14 @@ def test_an_excluded_table_is_readable_until_its_columns_change(hive, postgres, 
     rev.assert_fenced()
 
 
+def test_an_excluded_table_is_fenced_if_it_changes_just_before_its_drop(hive, rev):
+    rev.configure(rules={"exclude": ["s"]})
+    rev.define(AFTER)
+    hive.drop("s.rev")
+    hive.sync()
+    rev.assert_fenced()
+
+
 def test_a_table_on_another_server_is_behind(hive, postgres, rev):
     rev.configure(server="hive")
     hive.sync(status=None)
