@@ -11,14 +11,15 @@ The methods for files act as the superuser, `hdfs`. What they create is open to 
 import json
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
 from . import java
 from .kdc import Kdc
-from .process import free_port
+from .process import LOOPBACK, Server, free_port
 from .tls import Certificate
 
 _SUPERUSER = "hdfs"
@@ -37,6 +38,9 @@ class Hdfs(java.JavaServer):
     kdc        Kerberos (SPNEGO as HTTP/localhost) and TLS; trust `certificate.ca_file`.
                Without it, clients name themselves with user.name
     ha         two NameNodes; the first is active after each start, until fail_over()
+    data_nodes how many; each has a replica of every block
+
+    The methods that make trouble need the first NameNode to be the active one.
     """
 
     name = "hdfs"
@@ -49,9 +53,11 @@ class Hdfs(java.JavaServer):
         settings: Mapping[str, object] | None = None,
         kdc: Kdc | None = None,
         ha: bool = False,
+        data_nodes: int = 1,
     ) -> None:
         super().__init__(folder)
         self.kdc = kdc
+        self.data_nodes = data_nodes
         self.certificate = Certificate(self.folder / "tls") if kdc else None
         self.settings = dict(settings or {})
         self.ports = [self.port, free_port()] if ha else [self.port]
@@ -73,6 +79,48 @@ class Hdfs(java.JavaServer):
         self.request("stand-by", self._active)
         self._active = 1 - self._active
         self.request("activate", self._active)
+
+    @contextmanager
+    def observer(self) -> Iterator[None]:
+        """The second NameNode is an Observer meanwhile. It lags by up to a minute."""
+        self.request("observe", 1)
+        try:
+            yield
+        finally:
+            self.request("stand-by", 1)
+
+    @contextmanager
+    def open_file(self, path: str, content: bytes) -> Iterator[None]:
+        """Hadoop's own client writes and flushes the file, and closes it at the end, which may fail."""
+        (self.folder / "content").write_bytes(content)
+        self.request("hold-open", path)
+        yield
+        self.request("close-held")
+
+    def fill(self, folder: str, count: int) -> None:
+        """Makes that many empty folders in it. Their names are long, and begin with digits."""
+        self.request("fill", f"{count} {folder}")
+
+    def lose_block(self, path: str) -> None:
+        self.request("lose-block", path)
+
+    @contextmanager
+    def dead_data_nodes(self, *indexes: int) -> Iterator[None]:
+        """The NameNodes take them for alive meanwhile."""
+        for index in indexes:
+            self.request("stop-data-node", index)
+        try:
+            yield
+        finally:
+            self.request("restart-data-nodes")
+
+    def token_count(self) -> int:
+        """The delegation tokens that the NameNode keeps."""
+        self.request("count-tokens")
+        return int((self.folder / "tokens").read_text())
+
+    def forget_tokens(self) -> None:
+        self.request("forget-tokens")
 
     def mkdirs(self, path: str, permission: str = "777") -> None:
         self.webhdfs("PUT", path, "MKDIRS", permission=permission)
@@ -123,6 +171,8 @@ class Hdfs(java.JavaServer):
             "dfs.namenode.safemode.extension": 0,
             "dfs.namenode.acls.enabled": True,
             "dfs.heartbeat.interval": "1s",
+            f"hadoop.proxyuser.{_SUPERUSER}.hosts": "*",  # for HttpFS
+            f"hadoop.proxyuser.{_SUPERUSER}.users": "*",
         }
         if self.kdc:
             settings |= self._security_settings()
@@ -133,7 +183,7 @@ class Hdfs(java.JavaServer):
 
     def command(self) -> list[Any]:
         class_path = f"{self.folder / 'conf'}:{java.classpath('hdfs', 'common')}"
-        properties = {"java.io.tmpdir": self.folder}
+        properties = {"java.io.tmpdir": self.folder, "data.nodes": self.data_nodes}
         if self.kdc:
             properties["java.security.krb5.conf"] = self.kdc.krb5_conf
         name_nodes = [f"{rpc}:{web}" for rpc, web in zip(self._rpc_ports, self.ports, strict=True)]
@@ -174,3 +224,44 @@ class Hdfs(java.JavaServer):
                 settings[f"ssl.{side}.{store}.location"] = path
                 settings[f"ssl.{side}.{store}.password"] = self.certificate.password
             java.write_site_xml(self.folder / f"conf/ssl-{side}.xml", settings)
+
+
+class HttpFs(Server):
+    """Hadoop's HttpFS gateway, in front of a cluster without Kerberos."""
+
+    name = "httpfs"
+    host = LOOPBACK
+
+    def __init__(self, folder: Path | str, hdfs: Hdfs) -> None:
+        super().__init__(folder)
+        self.hdfs = hdfs
+
+    def prepare(self) -> None:
+        conf = self.folder / "conf"
+        java.write_site_xml(conf / "core-site.xml", {"fs.defaultFS": self.hdfs.rpc_url})
+        settings = {
+            "httpfs.http.hostname": self.host,
+            "httpfs.http.port": self.port,
+            "hadoop.tmp.dir": self.folder,
+            "hadoop.http.authentication.signature.secret.file": conf / "secret",
+        }
+        java.write_site_xml(conf / "httpfs-site.xml", settings)
+        java.write_whole(conf / "secret", "for tests")
+        java.write_whole(conf / "log4j.properties", _LOGGING)
+        java.write_whole(conf / "httpfs-log4j.properties", _LOGGING)
+
+    def command(self) -> list[Any]:
+        conf = self.folder / "conf"
+        properties = {f"httpfs.{name}.dir": self.folder for name in ("home", "log", "temp")}
+        properties |= {"httpfs.config.dir": conf, "java.io.tmpdir": self.folder}
+        main = "org.apache.hadoop.fs.http.server.HttpFSServerWebServer"
+        return java.java_command(f"{conf}:{java.classpath('httpfs')}", main, properties=properties)
+
+    def environment(self) -> dict[str, str]:
+        return {"HADOOP_USER_NAME": _SUPERUSER}
+
+    def ready(self) -> bool:
+        """It listens well before it can answer."""
+        url = f"http://{self.host}:{self.port}/webhdfs/v1/?op=GETFILESTATUS&user.name={_SUPERUSER}"
+        command = ["curl", "-sf", "--noproxy", "*", "--max-time", "5", url]
+        return super().ready() and subprocess.run(command, capture_output=True).returncode == 0

@@ -257,7 +257,7 @@ static bool is_late_file(const history *of, const stamp *known, const batch_item
     if (!item->written_ms ||
         (version_equal(version, known->version) && item->change->kind != HCS_CHANGE_REFRESH))
         return false;
-    const bool is_written_later = item->written_ms > known->written_ms;
+    const bool is_written_later = item->written_ms > (known->written_ms ? known->written_ms : of->applied_ms);
     if (!differ_in_id(version, known->version))
         return is_written_later;
     const bool is_named_later = version_is_news(version_of_file(version), known->version);

@@ -33,7 +33,7 @@ char *location_join(const void *owner, const location *where, const char *path);
 typedef struct folder_backend {
     file_result (*list)(folder *self, const void *owner, const char *path, const char *after, file_page *page,
                         errbuf *error);
-    file_result (*probe)(folder *self, errbuf *error);
+    file_result (*probe)(folder *self, const char *path, errbuf *error);
     file_result (*read)(folder *self, const char *path, size_t limit, buffer *content, errbuf *error);
     file_result (*write)(folder *self, const char *path, const void *data, size_t size, errbuf *error);
     file_result (*remove)(folder *self, const char *path, errbuf *error); /* a file, or an empty folder */
@@ -42,6 +42,8 @@ typedef struct folder_backend {
     file_result (*status)(folder *self, const char *path, buffer *answer, errbuf *error);
     file_result (*acl)(folder *self, const char *path, buffer *answer, errbuf *error);
     file_result (*rename)(folder *self, const char *path, const char *new_path, errbuf *error);
+    file_result (*is_open)(folder *self, const char *path, bool *is_open, errbuf *error);
+    file_result (*probe_removal)(folder *self, const char *path, errbuf *error);
 } folder_backend;
 
 struct folder {

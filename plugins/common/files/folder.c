@@ -28,7 +28,7 @@ folder *folder_open(const void *owner, const hcs_host *host, const hcs_setting *
     folder *self = where->kind == LOCATION_WEBHDFS ? webhdfs_open(owner, host, options, where)
                    : where->kind == LOCATION_S3    ? s3_open(owner, host, options, where)
                                                    : local_open(owner);
-    self->where = mem_move(self, where);
+    self->where = where->kind == LOCATION_WEBHDFS ? where : mem_move(self, where);
     return self;
 }
 
@@ -69,9 +69,22 @@ file_result folder_acl(folder *self, const char *path, buffer *answer, errbuf *e
     return explain(self, self->backend->acl(self, path, answer, error), "read the ACL of", path, error);
 }
 
-file_result folder_probe(folder *self, errbuf *error)
+file_result folder_probe(folder *self, const char *path, errbuf *error)
 {
-    return explain(self, self->backend->probe(self, error), "read and write in", "", error);
+    return explain(self, self->backend->probe(self, path, error), "read and write in", path, error);
+}
+
+file_result folder_probe_removal(folder *self, const char *path, errbuf *error)
+{
+    assert(self->backend->probe_removal);
+    return explain(self, self->backend->probe_removal(self, path, error), "delete", path, error);
+}
+
+file_result folder_is_open(folder *self, const char *path, bool *is_open, errbuf *error)
+{
+    assert(self->backend->is_open);
+    *is_open = false;
+    return explain(self, self->backend->is_open(self, path, is_open, error), "read", path, error);
 }
 
 file_result folder_read(folder *self, const char *path, size_t limit, buffer *content, errbuf *error)

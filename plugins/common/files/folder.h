@@ -3,7 +3,7 @@
  *
  *   /var/spool/events                          on this machine
  *   webhdfs://nn1:9870,nn2:9870/user/events    in HDFS, through the active NameNode; swebhdfs:// is TLS
- *   s3://bucket/prefix                         in S3, which has no status() or rename()
+ *   s3://bucket/prefix                         in S3, which can only list, probe, read, write and delete
  *
  * A `path` is relative to the folder, unescaped, and "" for the folder itself. One thread uses a folder.
  */
@@ -23,6 +23,7 @@ typedef enum file_result {
     FILE_MISSING,
     FILE_EXISTS,
     FILE_TOO_LARGE,
+    FILE_FULL,          /* the disk or a quota has no room for it */
     FILE_DENIED,        /* this file cannot be used so; others may */
     FILE_MISCONFIGURED, /* the server does not accept us, or we do not trust it */
     FILE_UNAVAILABLE,   /* an outage, or a stop */
@@ -31,6 +32,7 @@ typedef enum file_result {
 typedef struct file_status {
     const char *name; /* in a listing; any bytes but NUL and "/" */
     bool is_folder;
+    int64_t modified_ms; /* by the storage's clock; 0 in S3 */
 } file_status;
 
 typedef struct file_page {
@@ -61,8 +63,12 @@ file_result folder_list(folder *self, const void *owner, const char *path, const
 file_result folder_status(folder *self, const char *path, buffer *answer, errbuf *error);
 /* Only in HDFS: adds the answer to GETACLSTATUS. FILE_DENIED if the NameNode has ACLs switched off. */
 file_result folder_acl(folder *self, const char *path, buffer *answer, errbuf *error);
-/* Whether we may list the folder, add to it and delete from it. Changes nothing. */
-file_result folder_probe(folder *self, errbuf *error);
+/* Whether we may list a folder, add to it and delete from it. Changes nothing. */
+file_result folder_probe(folder *self, const char *path, errbuf *error);
+/* FILE_DENIED if we may not delete this file even so, as in a sticky folder. Changes nothing. */
+file_result folder_probe_removal(folder *self, const char *path, errbuf *error);
+/* Whether a writer has the file open. Where the storage does not tell, it has not. */
+file_result folder_is_open(folder *self, const char *path, bool *is_open, errbuf *error);
 
 /* Replaces what `content` holds. */
 file_result folder_read(folder *self, const char *path, size_t limit, buffer *content, errbuf *error);

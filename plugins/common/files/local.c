@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +36,8 @@ static file_result outcome(bool succeeded, errbuf *error)
     error_set(error, "%s", strerror(code));
     if (code == ENOENT || code == EEXIST)
         return code == ENOENT ? FILE_MISSING : FILE_EXISTS;
+    if (code == ENOSPC || code == EDQUOT)
+        return FILE_FULL;
     const bool is_denied = code == EACCES || code == EPERM || code == EROFS || code == EISDIR ||
                            code == ENOTDIR || code == ENAMETOOLONG;
     return is_denied ? FILE_DENIED : FILE_UNAVAILABLE;
@@ -48,13 +51,13 @@ static void keep_first_page(file_page *page)
         mem_free(page->files[--page->count].name);
 }
 
-static bool is_folder(DIR *directory, const struct dirent *entry)
+static void describe(DIR *directory, file_status *file)
 {
     struct stat about;
-    if (entry->d_type != DT_UNKNOWN)
-        return entry->d_type == DT_DIR;
-    return fstatat(dirfd(directory), entry->d_name, &about, AT_SYMLINK_NOFOLLOW) == 0 &&
-           S_ISDIR(about.st_mode);
+    if (fstatat(dirfd(directory), file->name, &about, AT_SYMLINK_NOFOLLOW) != 0)
+        return;
+    file->is_folder = S_ISDIR(about.st_mode);
+    file->modified_ms = (int64_t)about.st_mtim.tv_sec * 1000 + about.st_mtim.tv_nsec / 1000000;
 }
 
 static file_result local_list(folder *self, const void *owner, const char *path, const char *after,
@@ -71,14 +74,15 @@ static file_result local_list(folder *self, const void *owner, const char *path,
             page->remaining++;
             continue;
         }
-        mem_push(owner, page->files, page->count,
-                 (file_status){.name = mem_text(owner, name), .is_folder = is_folder(directory, entry)});
+        mem_push(owner, page->files, page->count, (file_status){.name = mem_text(owner, name)});
         if (page->count == 2 * PAGE_FILES)
             keep_first_page(page);
     }
     const file_result result = outcome(errno == 0, error);
-    closedir(directory);
     keep_first_page(page);
+    for (size_t i = 0; i < page->count; i++)
+        describe(directory, &page->files[i]);
+    closedir(directory);
     return result;
 }
 
@@ -88,9 +92,35 @@ static file_result local_status(folder *self, const char *path, buffer *answer, 
     return outcome(lstat(resolve(self, path).text, &(struct stat){0}) == 0, error);
 }
 
-static file_result local_probe(folder *self, errbuf *error)
+static file_result local_probe(folder *self, const char *path, errbuf *error)
 {
-    return outcome(eaccess(resolve(self, "").text, R_OK | W_OK | X_OK) == 0, error);
+    return outcome(eaccess(resolve(self, path).text, R_OK | W_OK | X_OK) == 0, error);
+}
+
+/* Linux checks the right to remove a name before it notices that a file is no folder. */
+static file_result local_probe_removal(folder *self, const char *path, errbuf *error)
+{
+    struct stat about;
+    const full_path full = resolve(self, path);
+    if (lstat(full.text, &about) != 0 || S_ISDIR(about.st_mode) || rmdir(full.text) == 0 || errno != EPERM)
+        return FILE_OK;
+    return FAIL_WITH(FILE_DENIED, error, "%s; is the folder sticky, and the file another user's?",
+                     strerror(EPERM));
+}
+
+/*
+ * Linux refuses a read lease on a file that is open for writing, but tells only the file's owner. If a writer
+ * comes in the moment that we hold the lease, we get a signal, so it must be one that does nothing.
+ */
+static file_result local_is_open(folder *self, const char *path, bool *is_open, errbuf *error)
+{
+    (void)error;
+    const int fd = open(resolve(self, path).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW);
+    if (fd < 0)
+        return FILE_OK;
+    *is_open = fcntl(fd, F_SETSIG, SIGURG) == 0 && fcntl(fd, F_SETLEASE, F_RDLCK) != 0 && errno == EAGAIN;
+    close(fd);
+    return FILE_OK;
 }
 
 /* Whoever may write in the folder must not make us wait on a pipe, or read elsewhere through a link. */
@@ -156,6 +186,8 @@ folder *local_open(const void *owner)
         .remove = local_remove,
         .status = local_status,
         .rename = local_rename,
+        .is_open = local_is_open,
+        .probe_removal = local_probe_removal,
     };
     folder *self = mem_new(owner, folder);
     self->backend = &backend;

@@ -162,11 +162,11 @@ static file_result s3_list(folder *base, const void *owner, const char *path, co
 }
 
 /* Nothing short of a write would tell whether we may write. */
-static file_result s3_probe(folder *base, errbuf *error)
+static file_result s3_probe(folder *base, const char *path, errbuf *error)
 {
     AUTO_FREE void *scope = mem_scope(base);
     file_page page = {0};
-    return s3_list(base, scope, "", "", &page, error);
+    return s3_list(base, scope, path, "", &page, error);
 }
 
 static file_result s3_read(folder *base, const char *path, size_t limit, buffer *content, errbuf *error)

@@ -73,6 +73,12 @@ CURL *http_handle(http *self)
     return self->curl;
 }
 
+void http_outlast_stop(http *self, long limit_ms)
+{
+    self->stop_fd = -1;
+    curl_easy_setopt(self->curl, CURLOPT_TIMEOUT_MS, limit_ms);
+}
+
 static struct curl_slist *add_header(struct curl_slist *headers, const char *header)
 {
     headers = curl_slist_append(headers, header);

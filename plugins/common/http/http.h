@@ -34,6 +34,8 @@ typedef struct http_reply {
 http *http_new(const void *owner, const hcs_host *host, const hcs_setting *options);
 /* For settings that outlast a request, such as how to authenticate. */
 CURL *http_handle(http *self);
+/* From now on a stop cuts no request short, but none takes longer than this. For tidying up at the end. */
+void http_outlast_stop(http *self, long limit_ms);
 /*
  * Gives HCS_OK if there is a whole reply, whatever its status; HCS_RETRY if waiting may help; or HCS_FATAL.
  * An error never quotes the URL, which may hold a token.

@@ -191,6 +191,31 @@ void kerberos_leave(const kerberos *self)
         gss_krb5_ccache_name(&minor, NULL, NULL);
 }
 
+hcs_status kerberos_get_ticket(kerberos *self, const char *service, const char *host, errbuf *error)
+{
+    krb5_ccache cache = self->private_cache;
+    krb5_creds wanted = {0};
+    krb5_creds *ticket = NULL;
+    krb5_error_code code = cache ? 0 : find_user_cache(self, &cache);
+    if (!code)
+        code = krb5_cc_get_principal(self->context, cache, &wanted.client);
+    if (!code)
+        code = krb5_sname_to_principal(self->context, host, service, KRB5_NT_SRV_HST, &wanted.server);
+    if (!code)
+        code = krb5_get_credentials(self->context, 0, cache, &wanted, &ticket);
+    const hcs_status status = code ? explain(self, code, error) : HCS_OK;
+    if (code == KRB5KDC_ERR_S_PRINCIPAL_UNKNOWN)
+        error_set(error, "%s; is the host named as in its Kerberos principal?", error->text);
+    if (code)
+        error_wrap(error, "cannot get a Kerberos ticket for %s/%s", service, host);
+
+    krb5_free_creds(self->context, ticket);
+    krb5_free_cred_contents(self->context, &wanted);
+    if (cache && cache != self->private_cache)
+        krb5_cc_close(self->context, cache);
+    return status;
+}
+
 const char *account_name(const void *owner, const char *otherwise)
 {
     char texts[4096];

@@ -27,6 +27,8 @@ const char *kerberos_service(const kerberos *self, const char *otherwise);
  */
 hcs_status kerberos_enter(kerberos *self, errbuf *error);
 void kerberos_leave(const kerberos *self);
+/* Between those two: gets the ticket for a server ahead of its handshake, or says why there is none. */
+hcs_status kerberos_get_ticket(kerberos *self, const char *service, const char *host, errbuf *error);
 
 /* The name of the account that runs us. Without Kerberos, Hadoop takes the name that a client gives. */
 const char *account_name(const void *owner, const char *otherwise);

@@ -80,13 +80,13 @@ static hcs_status status_of(file_result result, errbuf *error)
     if (result == FILE_OK)
         return HCS_OK;
     error_wrap(error, "staging");
-    return result == FILE_UNAVAILABLE ? HCS_RETRY : HCS_FATAL;
+    return result == FILE_UNAVAILABLE || result == FILE_FULL ? HCS_RETRY : HCS_FATAL;
 }
 
 /* A folder that is missing is made at the first burst. */
 hcs_status staging_probe(staging *self, errbuf *error)
 {
-    const file_result result = folder_probe(self->files, error);
+    const file_result result = folder_probe(self->files, "", error);
     return result == FILE_MISSING ? HCS_OK : status_of(result, error);
 }
 

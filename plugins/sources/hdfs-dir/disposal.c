@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 
-#define ERRORS "errors"
 #define REASON ".reason"
 
 static void note_in_errors(disposal *self, const char *name)
@@ -41,10 +40,8 @@ file_result disposal_delete(disposal *self, const char *name, errbuf *error)
     file_result result = look_into_errors(self, scope, error);
     if (result == FILE_OK && strcmp(name, self->last_in_errors) <= 0)
         result = folder_status(self->place, mem_format(scope, ERRORS "/%s", name), NULL, error);
-    if (result == FILE_MISSING)
-        result = folder_delete(self->place, mem_format(scope, ERRORS "/%s" REASON, name), error);
-    if (result != FILE_OK && result != FILE_DENIED) /* tidiness is not worth holding up the pipeline */
-        return result;
+    if (result == FILE_MISSING) /* if this fails, tidiness is not worth keeping the file */
+        folder_delete(self->place, mem_format(scope, ERRORS "/%s" REASON, name), error);
     return folder_delete(self->place, name, error);
 }
 
@@ -63,20 +60,28 @@ static file_result make_room(const disposal *self, const void *scope, const char
     return result == FILE_MISSING || result == FILE_EXISTS ? FILE_OK : result;
 }
 
-/* The reason goes first, so that no file is ever in errors/ without one. */
-file_result disposal_set_aside(disposal *self, const char *name, const char *reason, errbuf *error)
+/* The reason goes first, so that a file is in errors/ without one only if there was no room for it. */
+file_result disposal_set_aside(disposal *self, const char *name, const char *reason, bool *has_reason,
+                               errbuf *error)
 {
     file_result result = folder_status(self->place, name, NULL, error);
     if (result != FILE_OK)
         return result == FILE_MISSING ? FILE_OK : result;
     AUTO_FREE void *scope = mem_scope(NULL);
     const char *path = mem_format(scope, ERRORS "/%s", name);
+    const char *reason_path = mem_format(scope, "%s" REASON, path);
     const char *line = mem_format(scope, "%s\n", text_printable(scope, reason));
     result = look_into_errors(self, scope, error);
     if (result == FILE_OK)
         result = make_room(self, scope, path, error);
     if (result == FILE_OK)
-        result = folder_write(self->place, mem_format(scope, "%s" REASON, path), line, strlen(line), error);
+        result = folder_write(self->place, reason_path, line, strlen(line), error);
+    if (result == FILE_FULL) {
+        errbuf other;
+        *has_reason = false;
+        folder_delete(self->place, reason_path, &other);
+        return folder_rename(self->place, name, path, &other) == FILE_OK ? FILE_OK : FILE_FULL;
+    }
     if (result != FILE_OK)
         return result;
     note_in_errors(self, name);

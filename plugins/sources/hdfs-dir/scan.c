@@ -12,19 +12,31 @@ enum {
 static const char SHAPE[] = "DDL-99999999999999999-xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx.json";
 _Static_assert(sizeof(SHAPE) == sizeof(event_name), "a name of this shape fills an event_name");
 
+static bool is_miscased(const char *name)
+{
+    AUTO_FREE const char *lower = text_lower(NULL, name);
+    return strlen(lower) == strlen(name) && text_starts_with(lower, "ddl") &&
+           text_starts_like(lower + strlen("DDL"), SHAPE + strlen("DDL"));
+}
+
 static void take_page(scan *self, const file_page *page, const map *skip)
 {
     for (size_t i = 0; i < page->count; i++) {
         const file_status *file = &page->files[i];
-        if (file->is_folder || !text_starts_like(file->name, SHAPE) || file->name[strlen(SHAPE)] ||
-            (skip && map_has(skip, file->name)))
+        if (file->is_folder || strlen(file->name) != strlen(SHAPE) || (skip && map_has(skip, file->name)))
             continue;
+        if (!text_starts_like(file->name, SHAPE)) {
+            if (is_miscased(file->name))
+                memcpy(self->miscased.text, file->name, sizeof(event_name));
+            continue;
+        }
         if (self->count == SCAN_FILES) {
             self->beyond++;
             continue;
         }
-        self->names = mem_reserve(self, self->names, self->count + 1, sizeof(event_name));
-        memcpy(self->names[self->count++].text, file->name, sizeof(event_name));
+        listed_file listed = {.written_ms = file->modified_ms};
+        memcpy(listed.name.text, file->name, sizeof(event_name));
+        mem_push(self, self->files, self->count, listed);
     }
     if (self->count == SCAN_FILES)
         self->beyond += page->remaining;
@@ -57,9 +69,9 @@ file_result scan_folder(const void *owner, folder *place, const char *after, con
     scan *self = *found = mem_new(owner, scan);
     file_result result = list_events(self, place, after, skip, error);
     if (result == FILE_OK && self->count) {
-        const event_name last = self->names[self->count - 1];
+        const event_name last = self->files[self->count - 1].name;
         result = list_events(self, place, after, skip, error);
-        while (self->count && strcmp(self->names[self->count - 1].text, last.text) > 0)
+        while (self->count && strcmp(self->files[self->count - 1].name.text, last.text) > 0)
             self->count--;
     }
     if (result != FILE_OK)

@@ -74,10 +74,7 @@ class TestTwoNameNodes:
         daemon.until(lambda: first not in spool.names(), "the first file to go")
         assert spool.names() == [file_name(2), later]
 
-        # Else the whole file may be applied and gone before its writer has closed it.
-        daemon.freeze()
         hdfs.append(f"{spool.folder}/{file_name(2)}", slow[40:])
-        daemon.thaw()
         daemon.until(lambda: spool.names() == [], "the others to go")
         assert set(postgres.tables()) == {"s.first", "s.b"}
 
@@ -155,6 +152,38 @@ class TestKerberosWithTls:
         assert "JSON" in spool.reason(file_name(0))
         status = json.loads(hdfs.webhdfs("GET", f"{spool.folder}/errors", "GETFILESTATUS"))
         assert status["FileStatus"]["owner"] == "sync"
+
+    def test_uses_one_delegation_token_and_cancels_it(self, hcatsync, postgres, hdfs, spool):
+        log = Log()
+        spool.add(*(log.create(f"s.t{number}", ["id int"]) for number in range(3)))
+        spool.write(file_name(0), b"junk")
+        before = hdfs.token_count()
+        follow(hcatsync, postgres, spool.source)
+        daemon = hcatsync.start()
+        daemon.until(lambda: not spool.events(), "the files to go")
+        assert hdfs.token_count() == before + 1
+
+        hdfs.forget_tokens()
+        add_and_await(daemon, spool, postgres, log)
+        assert "trying again" not in daemon.log
+        before = hdfs.token_count()
+        daemon.stop()
+        assert hdfs.token_count() == before - 1
+
+    @pytest.mark.parametrize("has_keytab", [True, False])
+    def test_waits_for_a_kdc_that_is_down_at_the_start(self, hcatsync, postgres, hdfs, spool, has_keytab):
+        source = spool.source
+        if not has_keytab:  # The cache has no ticket for the NameNode yet.
+            hcatsync.env |= hdfs.kdc.kinit("cached")
+            source |= {"kerberos": {"principal": hdfs.kdc.principal("cached")}}
+        follow(hcatsync, postgres, source)
+        hdfs.kdc.stop()
+        try:
+            daemon = hcatsync.start()
+            daemon.until_logged("Cannot contact any KDC")
+        finally:
+            hdfs.kdc.start()
+        add_and_await(daemon, spool, postgres, Log())
 
     @pytest.mark.parametrize(
         ("change", "advice"),

@@ -77,7 +77,7 @@ TEST(keeps_every_byte_and_minds_the_limit)
 
     put("bytes/all", "");
     assert_string_equal(get("bytes/all"), "");
-    assert_result(folder_probe(place, &error), FILE_OK);
+    assert_result(folder_probe(place, "", &error), FILE_OK);
 }
 
 TEST(takes_any_name_literally)

@@ -1,14 +1,25 @@
 import java.io.File;
+import java.lang.reflect.Field;
 import java.nio.file.Files;
+import java.util.Map;
 import org.apache.hadoop.conf.Configuration;
+import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.fs.permission.FsPermission;
+import org.apache.hadoop.hdfs.DFSTestUtil;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.hdfs.MiniDFSNNTopology;
+import org.apache.hadoop.hdfs.protocol.Block;
+import org.apache.hadoop.hdfs.protocol.ExtendedBlock;
+import org.apache.hadoop.hdfs.server.datanode.DataNode;
+import org.apache.hadoop.hdfs.server.namenode.NameNodeAdapter;
+import org.apache.hadoop.security.token.delegation.AbstractDelegationTokenSecretManager;
 
-/** One DataNode, and a NameNode for each argument, which is "RPC port:web port". */
+/** A NameNode for each argument, which is "RPC port:web port", and as many DataNodes as `data.nodes` says. */
 public final class HdfsMain {
+    private static FSDataOutputStream held;
+
     public static void main(String[] nameNodes) throws Exception {
         Loopback.confine();
         Configuration conf = new HdfsConfiguration();
@@ -19,6 +30,7 @@ public final class HdfsMain {
         }
         MiniDFSCluster cluster = new MiniDFSCluster.Builder(conf, data)
             .nnTopology(topology(nameNodes))
+            .numDataNodes(Integer.getInteger("data.nodes"))
             .format(fresh)
             .manageNameDfsSharedDirs(false)
             .checkDataNodeHostConfig(true)
@@ -33,15 +45,60 @@ public final class HdfsMain {
         if (fresh) {
             cluster.getFileSystem(0).setPermission(new Path("/"), new FsPermission((short) 0777));
         }
-        Requests.serveInBackground((verb, index) -> {
+        Requests.serveInBackground((verb, argument) -> {
             switch (verb) {
-                case "activate" -> cluster.transitionToActive(Integer.parseInt(index));
-                case "stand-by" -> cluster.transitionToStandby(Integer.parseInt(index));
+                case "activate" -> cluster.transitionToActive(Integer.parseInt(argument));
+                case "stand-by" -> cluster.transitionToStandby(Integer.parseInt(argument));
+                case "observe" -> cluster.transitionToObserver(Integer.parseInt(argument));
+                case "hold-open" -> holdOpen(cluster, new Path(argument));
+                case "close-held" -> held.close();
+                case "fill" -> fill(cluster, argument.split(" ", 2));
+                case "lose-block" -> loseBlock(cluster, new Path(argument));
+                case "stop-data-node" -> cluster.getDataNodes().get(Integer.parseInt(argument)).shutdown();
+                case "restart-data-nodes" -> restartDataNodes(cluster);
+                case "count-tokens" -> Files.writeString(new File("tokens").toPath(), "" + tokens(cluster).size());
+                case "forget-tokens" -> tokens(cluster).clear();
                 default -> throw new IllegalArgumentException(verb);
             }
         });
         Files.createFile(new File("ready").toPath());
         Thread.currentThread().join();
+    }
+
+    private static void holdOpen(MiniDFSCluster cluster, Path path) throws Exception {
+        held = cluster.getFileSystem(0).create(path);
+        held.write(Files.readAllBytes(new File("content").toPath()));
+        held.hflush();
+    }
+
+    private static void fill(MiniDFSCluster cluster, String[] countAndFolder) throws Exception {
+        for (int i = Integer.parseInt(countAndFolder[0]); i > 0; i--) {
+            String path = String.format("%s/%0200d", countAndFolder[1], i);
+            cluster.getNameNodeRpc(0).mkdirs(path, FsPermission.getDirDefault(), false);
+        }
+    }
+
+    /** As when a disk fails, and the DataNodes have reported it. */
+    private static void loseBlock(MiniDFSCluster cluster, Path path) throws Exception {
+        ExtendedBlock block = DFSTestUtil.getFirstBlock(cluster.getFileSystem(0), path);
+        for (DataNode node : cluster.getDataNodes()) {
+            node.getFSDataset().invalidate(block.getBlockPoolId(), new Block[] {block.getLocalBlock()});
+        }
+        while (cluster.getFileSystem(0).getFileBlockLocations(path, 0, 1)[0].getHosts().length > 0) {
+            cluster.triggerBlockReports();
+        }
+    }
+
+    private static void restartDataNodes(MiniDFSCluster cluster) throws Exception {
+        cluster.restartDataNodes(true);
+        cluster.waitActive();
+        cluster.triggerBlockReports();
+    }
+
+    private static Map<?, ?> tokens(MiniDFSCluster cluster) throws ReflectiveOperationException {
+        Field tokens = AbstractDelegationTokenSecretManager.class.getDeclaredField("currentTokens");
+        tokens.setAccessible(true);
+        return (Map<?, ?>) tokens.get(NameNodeAdapter.getDtSecretManager(cluster.getNamesystem(0)));
     }
 
     private static MiniDFSNNTopology topology(String[] nameNodes) {
