@@ -100,10 +100,13 @@ static void take_sighting(transaction *current, versions *known, const delivery 
         !versions_admit_mark(known, item))
         return;
     hcs_change *mark = change_new_mark(current->apply, item->change->name, *item->change);
-    const bool has_only_name = !mark->table && !mark->flags;
-    if (has_only_name && current->session->context->config->metastore)
+    /* This thread cannot ask the metastore for what the event leaves open, but a scan will. */
+    const bool lacks_columns = mark->table ? mark->table->flags & HCS_TABLE_SERDE_COLUMNS : !mark->flags;
+    if (lacks_columns && mark->mark == HCS_MARK_EXCLUDED && current->session->context->config->metastore) {
         checkpoint_ask_for_scan(&current->checkpoint, false);
-    else if (has_only_name)
+        return;
+    }
+    if (lacks_columns && !mark->table)
         mark->flags = HCS_CHANGE_UNREAD;
     apply_add_mark(current->apply, mark);
 }

@@ -274,6 +274,7 @@ def test_a_reload_applies_an_option_that_shapes_the_tables(site):
     expected = {"sales.t": [("note", "character varying(40)")]}
     daemon.until(lambda: site.target.tables() == expected, "the new type")
     assert daemon.stop() == 0
+    site.hcatsync.once()  # in case the stop came before the reconcile's end
 
     site.configure(string_size=40, timeout="20s")
     assert "reconciling" not in site.hcatsync.once().log
