@@ -18,6 +18,7 @@ typedef struct kafka {
     bool started;
     buffer origin;
     buffer version;
+    bool has_metastore;
 } kafka;
 
 static arrival receive(const kafka *self, uint32_t wait_ms)
@@ -87,6 +88,13 @@ static bool find_gap(const kafka *self, const arrival *next, uint32_t *state)
                   "the group %s has no offset for %s partition %" PRId32 ", whose records before %" PRId64
                   " are gone",
                   group, from->topic, from->number, next->offset);
+    if (from->read < 0 && next->offset > 0 && self->has_metastore) {
+        /* The group may be one that Kafka has forgotten. As it may also be new, this is no gap, which could
+         * stop the pipeline, but JSON of no known shape, which the host answers with a reconcile. */
+        host->emit(host,
+                   &(hcs_record){.size = sizeof(hcs_record), .data = (const uint8_t *)"{}", .data_size = 2});
+        return true;
+    }
     if (from->read < 0 || next->offset == from->read)
         return false;
 
@@ -200,6 +208,7 @@ static hcs_status kafka_open(const hcs_host *host, const hcs_setup *setup, void 
 {
     kafka *self = *instance = mem_new(NULL, kafka);
     self->host = host;
+    self->has_metastore = setup->metastore;
     self->origin = buffer_new(self);
     self->version = buffer_new(self);
     const hcs_status status = member_open(self, host, setup, &self->group);

@@ -238,6 +238,25 @@ class TestBroker:
         assert postgres.tables() == {"s.lost": [ID], "s.kept": [ID]}
         assert topic.committed() == 3
 
+    def test_reconciles_for_a_group_with_no_offset_if_records_are_gone(
+        self, hcatsync, postgres, kafka, stand_in
+    ):
+        """A group that Kafka has forgotten is like another group. The metastore is a stand-in."""
+        topic, sink = Topic(kafka), {"type": "postgres", "dsn": postgres.dsn}
+        hcatsync.configure(
+            sink, source=topic.source | {"group": f"{topic.name}-old"}, metastore=stand_in.block
+        )
+        hcatsync.once()
+        for name in ("s.lost", "s.kept"):
+            stand_in.create(name)
+        topic.produce(events(*stand_in.events))
+        kafka.purge(topic.name, before=1)
+
+        hcatsync.configure(sink, source=topic.source, metastore=stand_in.block)
+        hcatsync.once()
+        assert postgres.tables() == {"s.lost": [ID], "s.kept": [ID]}
+        assert topic.committed() == 2
+
     def test_retention_of_what_was_read_is_no_gap(self, hcatsync, kafka, gate):
         topic = Topic(kafka)
         hcatsync.configure(gate.sink, source=topic.source)
