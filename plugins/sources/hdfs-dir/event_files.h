@@ -89,7 +89,7 @@ typedef struct pending pending;
 pending *pending_new(const void *owner, const spool *from);
 const map *pending_names(const pending *self);
 /* Returns the file's token. */
-uint64_t pending_add(pending *self, const event_file *file);
+uint64_t pending_add(pending *self, const event_file *emitted);
 void pending_acknowledge(pending *self, const hcs_receipt *const *receipts, uint32_t count);
 /* Looks at the files that were open. True if it has forgotten one, which must be read again. */
 bool pending_watch_writers(pending *self);

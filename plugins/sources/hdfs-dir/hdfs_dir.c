@@ -64,14 +64,16 @@ static void emit_file(const hdfs_dir *self, const event_file *file)
 }
 
 /* The host answers JSON of no known shape with a reconcile. */
-static void emit_cue(const hdfs_dir *self)
+static void settle_doubt(const hdfs_dir *self)
 {
     const hcs_host *host = self->from.host;
-    host->log(host, HCS_LOG_INFO,
-              "the names of some files leave their order in doubt, so the metastore decides");
-    host->emit(
-        host,
-        &(hcs_record){.size = sizeof(hcs_record), .data = (const uint8_t *)"{}", .data_size = strlen("{}")});
+    host->log(host, self->has_metastore ? HCS_LOG_INFO : HCS_LOG_WARN,
+              "the names and times of some files without event ids leave their order in doubt, so %s",
+              self->has_metastore ? "the metastore decides" : "they are applied by name");
+    const hcs_record cue = {
+        .size = sizeof(hcs_record), .data = (const uint8_t *)"{}", .data_size = strlen("{}")};
+    if (self->has_metastore)
+        host->emit(host, &cue);
 }
 
 static void emit_files(const hdfs_dir *self, uint32_t limit)
@@ -82,8 +84,8 @@ static void emit_files(const hdfs_dir *self, uint32_t limit)
         bytes += file->content.size;
         mem_free(file);
     }
-    if (limit && intake_take_doubt(self->intake) && self->has_metastore)
-        emit_cue(self);
+    if (limit && intake_take_doubt(self->intake))
+        settle_doubt(self);
 }
 
 /* What an outage leaves undone here, the next poll finishes. */
