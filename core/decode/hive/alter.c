@@ -228,11 +228,13 @@ static bool skim(const message *plain, alter *out)
     return out->before.tail.at && out->after.tail.at;
 }
 
-static void unquote_and_read_table(void *scratch, slice value, table_object *table)
+static bool unquote_and_read_table(void *scratch, slice value, table_object *table)
 {
     slice text;
-    if (value.data && json_unquote(scratch, value, &text, &(errbuf){0}))
-        read_table(cursor_on(text, 0), table);
+    if (!json_unquote(scratch, value, &text, &(errbuf){0}))
+        return false;
+    read_table(cursor_on(text, 0), table);
+    return true;
 }
 
 /* For a message that lacks a part, or that a relay has written anew in its own way. */
@@ -247,11 +249,9 @@ static bool open_and_read(void *scratch, const message *plain, alter *out)
             values[KEY_TRUNCATES].data && begins_true(values[KEY_TRUNCATES].data, values[KEY_TRUNCATES].size),
         .has_only_names = !values[KEY_TABLE_BEFORE].data && !values[KEY_TABLE_AFTER].data,
     };
-    if (values[KEY_TABLE_BEFORE].data && values[KEY_TABLE_AFTER].data) {
-        unquote_and_read_table(scratch, values[KEY_TABLE_BEFORE], &out->before);
-        unquote_and_read_table(scratch, values[KEY_TABLE_AFTER], &out->after);
-    }
-    return true;
+    return !values[KEY_TABLE_BEFORE].data || !values[KEY_TABLE_AFTER].data ||
+           (unquote_and_read_table(scratch, values[KEY_TABLE_BEFORE], &out->before) &&
+            unquote_and_read_table(scratch, values[KEY_TABLE_AFTER], &out->after));
 }
 
 /* ---- The comparison ---- */

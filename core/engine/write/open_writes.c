@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/json/json.h"
@@ -318,7 +319,7 @@ void open_writes_take(open_writes *self, const batch_sign *next, moved_fn *moved
         break;
     case SIGN_NONE:
     case SIGN_MOVED:
-        assert(!"a batch has no such signs");
+        abort(); /* a batch has no such signs */
     }
 }
 

@@ -124,6 +124,29 @@ def test_a_sign_counts_though_its_alter_is_superseded(hcatsync, log):
     assert [each["change"] for each in hcatsync.once().rows] == ["table", "refresh"]
 
 
+@only(["sqlite", "plain"])
+def test_a_table_that_is_behind_or_incomplete_is_refreshed_too(hcatsync, target, log):
+    delta = STORED | {"columns": ["col array<string>"], "spark.sql.sources.provider": "delta"}
+    hcatsync.configure(target.sink())
+    log.create("s.t", [*COLUMNS, "precious int"])
+    log.create("s.delta", **delta | {"keys": ["day date"]})
+    hcatsync.once(log.take())
+    target.insert("s.t", id=1, precious=2)
+    log.count_files("s.t", STORED)
+    log.count_files("s.delta", delta | {"keys": ["day date"]})
+    hcatsync.once(log.take(), status=3)
+    objects = target.registry_table("objects")
+    states = dict(target.query(f"SELECT hive_table, state FROM {objects} WHERE hive_table <> ''"))
+    assert (states, stamped(target)) == ({"t": "behind", "delta": "incomplete"}, {"s.t", "s.delta"})
+
+
+def test_an_alter_with_a_broken_escape_is_only_set_aside(hcatsync, log):
+    event = log.change("s.t", ACID, ACID)
+    event["message"] = r"\q".join(event["message"].rsplit(r"\"9\"", 1))
+    hcatsync.configure(JSON_SINK)
+    assert hcatsync.once([event], status=3).rows == []
+
+
 def test_a_compaction_is_a_refresh(hcatsync, log):
     hcatsync.configure(JSON_SINK)
     assert refreshed(hcatsync.once([log.add("COMMIT_COMPACTION_EVENT", "s.t")])) == ["s.t"]
