@@ -24,7 +24,7 @@ typedef struct sql_column {
     const char *name;
     const char *type;         /* spelled exactly as the dialect's type() spells it */
     const char *comment;      /* NULL for none, never empty */
-    const hcs_column *source; /* only in a desired table */
+    const hcs_column *source; /* only in a desired table, and not if the user added it */
     bool is_free;             /* dependents() would surely find nothing for it; a driver need not say */
 } sql_column;
 
@@ -121,9 +121,12 @@ typedef struct sql_object {
 
     sql_marks marks; /* drivers leave them; the metadata tells */
 
-    /* Drivers leave these two; the metadata tells. */
-    bool drop_pending;          /* Hive has dropped it, and it is still here */
-    const char *accepted_order; /* the digest of Hive's column order, if we settled for another */
+    /* Drivers leave these; the metadata tells. */
+    bool drop_pending;           /* Hive has dropped it, and it is still here */
+    const char *accepted_order;  /* the digest of Hive's column order, if we settled for another */
+    const char *provenance;      /* which columns and comments are Hive's: see provenance.h */
+    sql_option *former_comments; /* of an absent table: the user's, by column; its own has an empty name */
+    uint32_t former_comment_count;
 
     const char *given_to; /* optional: the role that the option `owner` chose. The metadata tells */
     bool is_personal;     /* of a schema, even an absent one: the role of this name looks into it first */
@@ -159,9 +162,10 @@ typedef struct sql_dependent {
     const char *drop;           /* of a view: the statement that drops it; NULL if it may stay */
     const char *const *restore; /* of a view: those that bring it back, with its grants, owner and comments */
     uint32_t restore_count;
-    bool guards;    /* of a part: a new table of its name would show other rows, so it blocks a drop */
-    sql_name table; /* these two, of a reference */
-    sql_constraint constraint;
+    bool guards;          /* of a part: a new table of its name would show other rows, so it blocks a drop */
+    const char *obstacle; /* of a view, optional: why `drop` and `restore` would fail, or lose something */
+    sql_name table;       /* of a reference, the table that has it; of a view, its name if the driver says */
+    sql_constraint constraint; /* of a reference */
 } sql_dependent;
 
 /* Start from {owner}. A view comes after the views that it reads. */

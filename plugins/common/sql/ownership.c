@@ -7,6 +7,7 @@
 #include "base/json/writer.h"
 #include "base/text.h"
 #include "common/sql/grants.h"
+#include "common/sql/provenance.h"
 #include "common/sql/registry.h"
 #include "common/sql/render.h"
 #include "common/sql/standing.h"
@@ -73,6 +74,7 @@ void sql_read_metadata(sql_object *object)
     object->drop_pending =
         object->record.state == SQL_STATE_KEPT || json_is(json_get(metadata, "outlived"), JSON_TRUE);
     sql_read_access(object, metadata);
+    sql_read_provenance(object, metadata);
 
     const json *constraints = json_get(metadata, "constraints");
     for (uint32_t i = 0; constraints && i < object->constraint_count; i++) {
@@ -87,13 +89,14 @@ static const char *write_metadata(const sql_object *object)
     /* The state of a kept object says so already. */
     const bool is_outlived = object->drop_pending && object->record.state != SQL_STATE_KEPT;
     bool worth_keeping = sql_has_marks(&object->marks) || object->accepted_order || is_outlived ||
-                         sql_has_access_to_keep(object);
+                         sql_has_access_to_keep(object) || sql_has_provenance_to_keep(object);
     if (object->constraint_count == 0 && !worth_keeping)
         return NULL;
     buffer out = buffer_new(object);
     AUTO_FREE json_writer *writer = json_writer_new(object, &out);
     json_open_object(writer, NULL);
     sql_write_access(writer, object);
+    sql_write_provenance(writer, object);
     json_open_array(writer, "constraints");
     for (uint32_t i = 0; i < object->constraint_count; i++)
         if (object->constraints[i].ours) {
@@ -157,8 +160,11 @@ void sql_conclude_missing(const sql_settings *settings, sql_plan *plan, const sq
 void sql_leave_tombstone(const sql_settings *settings, sql_plan *plan, const sql_object *object)
 {
     sql_object *gone = sql_object_new(plan, object->name, object->hive);
-    if (sql_is_table(object) || sql_is_ours(settings, object) || object->kind == SQL_ABSENT)
-        gone->record.metadata = write_metadata(sql_access_to_remember(gone, settings, object));
+    if (sql_is_table(object) || sql_is_ours(settings, object) || object->kind == SQL_ABSENT) {
+        sql_object *remembered = sql_object_draft(gone, sql_access_to_remember(gone, settings, object));
+        sql_remember_comments(remembered, object);
+        gone->record.metadata = write_metadata(remembered);
+    }
     if (gone->record.metadata) {
         sql_claim(settings, gone, NULL);
         gone->record.state = SQL_STATE_GONE;

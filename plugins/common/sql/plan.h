@@ -46,6 +46,8 @@ typedef struct sql_step {
     const char *text;
     const char *const *names;
     uint32_t name_count;
+    bool
+        joins; /* a new type, like the step before it: one statement may do both, and rewrite the rows once */
 } sql_step;
 
 /* A row for the user, if the plan succeeds. */

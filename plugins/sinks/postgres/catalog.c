@@ -5,7 +5,6 @@
 #include "base/json/json.h"
 #include "base/text.h"
 #include "common/sql/dialects/postgres/dialect.h"
-#include "common/sql/render.h"
 #include "sinks/postgres/driver.h"
 
 /* ---- Pieces that more than one query needs ---- */
@@ -43,13 +42,36 @@
     " 'parent', " NAME_OF("k.confrelid") "," \
     " 'parent_columns', " COLUMN_NAMES("k.confrelid", "k.confkey") ")"
 
+/* We can give a grant only in the owner's name, and its true grantor could then no longer revoke it. */
+#define HAS_FOREIGN_GRANTS \
+    FINDS("(SELECT c.relacl UNION ALL SELECT attacl FROM pg_attribute" \
+          " WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attacl IS NOT NULL)" \
+          " AS lists(acl), aclexplode(acl) WHERE grantor <> c.relowner")
+
+#define IS_NOT_DEFAULT(catalog, name, oid, setting) \
+    "(SELECT " name " <> current_setting('" setting "') FROM " catalog " WHERE oid = " oid ")"
+
+/* For a pg_attribute row. A new type resets all three. */
+#define HAS_COLLATION "attcollation NOT IN (0, 100)"
+#define HAS_STORAGE "attstorage <> (SELECT typstorage FROM pg_type WHERE oid = atttypid)"
+#define HAS_COMPRESSION "attcompression <> ''"
+/* Before PostgreSQL 14, pg_attribute lacks that column, so the name falls to this one of an outer query. */
+#define OR_NO_COMPRESSION " CROSS JOIN (SELECT ''::\"char\") AS before_14(attcompression)"
+
 /* Rows of (description, attnum): what a user has set on the pg_class row `c`, and pg_depend does not show.
- * Some builds keep notes of their own in attoptions; a user can set only n_distinct and its like there. */
+ * Some builds keep notes of their own in attoptions; a user can set only n_distinct and its like there. A
+ * tablespace or an access method is no setting if a new table gets it too. */
 #define TUNING \
     "(SELECT description, 0 AS attnum FROM (VALUES" \
     "  ('its row security', c.relrowsecurity OR c.relforcerowsecurity)," \
-    "  ('its storage settings', c.reloptions IS NOT NULL OR c.reltablespace <> 0" \
-    "    OR c.relpersistence <> 'p')," \
+    "  ('its storage settings', c.reloptions IS NOT NULL OR c.relpersistence <> 'p'" \
+    "    OR (SELECT reloptions IS NOT NULL FROM pg_class WHERE oid = c.reltoastrelid)" \
+    "    OR " IS_NOT_DEFAULT("pg_tablespace", "spcname", "c.reltablespace", "default_tablespace") \
+    "    OR " IS_NOT_DEFAULT("pg_am", "amname", "c.relam", "default_table_access_method") ")," \
+    "  ('a grant that another role than its owner gave', " HAS_FOREIGN_GRANTS ")," \
+    "  ('the settings of an index', " FINDS("pg_index WHERE indrelid = c.oid AND (indisclustered OR" \
+    "    (SELECT reloptions IS NOT NULL FROM pg_class WHERE oid = indexrelid) OR " \
+         FINDS("pg_description WHERE objoid = indexrelid AND classoid = 'pg_class'::regclass") ")") ")," \
     "  ('its replica identity', c.relkind = 'r' AND c.relreplident <> 'd')," \
     "  ('its parent table', " FINDS("pg_inherits WHERE inhrelid = c.oid") ")," \
     "  ('its security label'," \
@@ -58,7 +80,7 @@
     " UNION ALL SELECT 'the settings of column ' || attname, attnum FROM pg_attribute" \
     " WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped" \
     " AND (attstattarget >= 0 OR attidentity <> '' OR attfdwoptions IS NOT NULL" \
-    "  OR attcollation NOT IN (0, 100) OR attoptions::text LIKE '%n_distinct%'))"
+    "  OR " HAS_COLLATION " OR attoptions::text LIKE '%n_distinct%'))"
 
 /* The pg_statistic_ext rows that fence a table. */
 #define FENCES "pg_statistic_ext WHERE starts_with(stxname, '" SQL_POSTGRES_FENCE "')"
@@ -92,19 +114,24 @@ static const char find_tables[] =
     " 'comments', (SELECT json_object_agg(objsubid, description) FROM pg_description"
     "   WHERE objoid = c.oid AND classoid = 'pg_class'::regclass),"
     " 'columns', ARRAY(SELECT CASE WHEN attisdropped THEN ARRAY[NULL, NULL, NULL]"
-    "     ELSE ARRAY[attname::text, format_type(atttypid, atttypmod), CASE WHEN attnotnull THEN '' END] END"
+    "     ELSE ARRAY[attname::text, format_type(atttypid, atttypmod), CASE WHEN attnotnull THEN coalesce("
+    "      (SELECT conname::text FROM pg_constraint WHERE conrelid = c.oid AND contype = 'n'"
+    "       AND conkey[1] = attnum), '') END] END"
     "   FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum),"
     " 'needed', ARRAY(SELECT DISTINCT refobjsubid FROM pg_depend"
     "   WHERE refclassid = 'pg_class'::regclass AND refobjid = c.oid),"
+    " 'tuned', ARRAY(SELECT attnum FROM " TUNING " AS tuning UNION ALL SELECT attnum FROM pg_attribute"
+    "   WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped"
+    "   AND (" HAS_COMPRESSION " OR attlen < 0 AND " HAS_STORAGE ")),"
     " 'server', (SELECT srvname FROM pg_foreign_server WHERE oid = f.ftserver), 'options', f.ftoptions,"
     " 'fenced', c.relkind = 'f' AND " FINDS(FENCES " AND stxrelid = c.oid") ","
     " 'grants', " GRANTS_JSON(GRANTS) ","
     " 'keys', (SELECT json_agg(" KEY " ORDER BY k.oid) FROM pg_constraint k"
     "   WHERE k.conrelid = c.oid AND k.contype IN ('p', 'u', 'f')),"
-    " 'depended_on', EXISTS " TUNING " OR " DEPENDED_ON("pg_class", "c.oid")
+    " 'depended_on', " DEPENDED_ON("pg_class", "c.oid")
     "   OR " DEPENDED_ON("pg_type", "c.reltype")
     "   OR " DEPENDED_ON("pg_type", "(SELECT typarray FROM pg_type WHERE oid = c.reltype)") ")"
-    " FROM " NAMES " CROSS JOIN LATERAL"
+    " FROM " NAMES OR_NO_COMPRESSION " CROSS JOIN LATERAL"
     "  (SELECT * FROM pg_class WHERE relname = target_name"
     "   AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = target_schema) LIMIT 1) c"
     " LEFT JOIN LATERAL (SELECT * FROM pg_foreign_table WHERE ftrelid = c.oid LIMIT 1) f ON true";
@@ -160,12 +187,22 @@ static sql_grant read_grant(const json *item)
     };
 }
 
-/* A column is [name, type, not null], in the place of its number, by which the other lists know it. */
+static void mark_numbers(bool *marks, uint32_t count, const json *numbers)
+{
+    JSON_FOREACH(item, numbers) {
+        const uint64_t number = (uint64_t)json_integer(item, 0);
+        if (number <= count)
+            marks[number] = true;
+    }
+}
+
+/* A column is [name, type, not null], in the place of its number, by which the other lists know it. Its NOT
+ * NULL has a name since PostgreSQL 18. */
 static void read_columns(sql_object *table, const json *found)
 {
     const json *columns = json_get(found, "columns");
     const json *comments = json_get(found, "comments");
-    const json *needed = json_get(found, "needed");
+    const json *tuned = json_get(found, "tuned");
     const uint32_t count = json_is(columns, JSON_ARRAY) ? columns->size : 0;
     const char **comment_at = mem_array(table, const char *, (size_t)count + 1);
     JSON_FOREACH(comment, comments) {
@@ -174,11 +211,9 @@ static void read_columns(sql_object *table, const json *found)
             comment_at[number] = json_text(comment);
     }
     bool *is_needed = mem_array(table, bool, (size_t)count + 1);
-    JSON_FOREACH(item, needed) {
-        const uint64_t number = (uint64_t)json_integer(item, 0);
-        if (number <= count)
-            is_needed[number] = true;
-    }
+    mark_numbers(is_needed, count, json_get(found, "needed"));
+    mark_numbers(is_needed, count, tuned);
+    table->depended_on |= json_is(tuned, JSON_ARRAY) && tuned->size > 0;
     table->comment = comment_at[0];
     table->columns = mem_array(table, sql_column, count);
     for (uint32_t i = 0; i < count; i++) {
@@ -192,7 +227,8 @@ static void read_columns(sql_object *table, const json *found)
                                                              .comment = comment_at[i + 1],
                                                              .is_free = !is_needed[i + 1]};
         if (json_text(&parts[2]))
-            sql_add_key_column(table, HCS_CONSTRAINT_NOT_NULL, true, parts[0].text, NULL);
+            sql_add_key_column(table, HCS_CONSTRAINT_NOT_NULL, true, parts[0].text, NULL)->name =
+                *parts[2].text ? parts[2].text : NULL;
     }
 }
 
@@ -306,6 +342,30 @@ hcs_status pg_inspect(void *self, sql_object *const *objects, uint32_t count)
     "     CASE WHEN is_grantable THEN ' WITH GRANT OPTION' END)" \
     "   FROM " GRANTS " AS grants)"
 
+/* Why we cannot do that, if we know beforehand. */
+#define VIEW_OBSTACLE \
+    "CASE WHEN NOT pg_has_role(c.relowner, 'MEMBER')" \
+    "  THEN 'it belongs to another role (make the sink''s role a member of its owner)'" \
+    " WHEN NOT (has_schema_privilege(c.relnamespace, 'CREATE')" \
+    "  AND (has_schema_privilege(c.relowner, c.relnamespace, 'CREATE')" \
+    "   OR current_setting('is_superuser')::boolean))" \
+    "  THEN 'the sink''s role and its owner both need CREATE on its schema to make it again'" \
+    " WHEN " HAS_FOREIGN_GRANTS " THEN 'it has a grant that another role than its owner gave' END"
+
+/* Rows of (description, attnum, statement): the settings of the table `c` that we can make again. */
+#define RESTORABLE \
+    "(SELECT format('the %s of column %s', word, attname) AS description, attnum," \
+    "  format('ALTER TABLE %s ALTER %I SET %s %s', c.oid::regclass, attname, word, value) AS statement" \
+    " FROM pg_attribute, LATERAL (VALUES ('STORAGE', CASE WHEN " HAS_STORAGE " THEN CASE attstorage" \
+    "    WHEN 'p' THEN 'PLAIN' WHEN 'e' THEN 'EXTERNAL' WHEN 'm' THEN 'MAIN' ELSE 'EXTENDED' END END)," \
+    "   ('COMPRESSION', CASE attcompression WHEN 'p' THEN 'pglz' WHEN 'l' THEN 'lz4' END))" \
+    "  AS settings(word, value)" \
+    " WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND value IS NOT NULL" \
+    " UNION ALL SELECT 'the comment on constraint ' || conname, 0," \
+    "  format('COMMENT ON CONSTRAINT %I ON %s IS %L', conname, c.oid::regclass, description)" \
+    " FROM pg_constraint k JOIN pg_description ON objoid = k.oid AND classoid = 'pg_constraint'::regclass" \
+    " WHERE conrelid = c.oid)"
+
 /* The pg_depend rows of what needs the relation `c`, or its row type; at first, maybe only one column. */
 #define DEPENDENCIES \
     "(SELECT * FROM pg_depend WHERE refclassid = 'pg_class'::regclass AND refobjid = c.oid" \
@@ -342,21 +402,31 @@ static const char find_dependents[] =
     "  FROM reached WHERE depth > 0 GROUP BY 1, 2, 3)"
     " SELECT json_build_object('description', pg_describe_object(classid, objid, 0), 'is_part', is_part,"
     "   'drop', 'DROP VIEW ' || view::regclass, 'key', CASE WHEN k.contype = 'f' THEN " KEY " END,"
+    "   'view', " NAME_OF("view") ", 'obstacle', (SELECT " VIEW_OBSTACLE " FROM pg_class c WHERE c.oid = view),"
     "   'restore', (SELECT " VIEW_STATEMENTS " FROM pg_class c WHERE c.oid = view)), depth, objid"
     " FROM merged LEFT JOIN pg_constraint k ON classid = 'pg_constraint'::regclass AND k.oid = objid"
-    " WHERE (k.conrelid = (SELECT oid FROM subject) AND k.contype IN ('p', 'u', 'f', 'n')) IS NOT TRUE"
+    " WHERE (k.conrelid = (SELECT oid FROM subject) AND (k.contype IN ('p', 'u', 'f')"
+    "  OR k.contype = 'n' AND k.convalidated AND NOT k.connoinherit)) IS NOT TRUE"
     "  AND NOT (classid = 'pg_statistic_ext'::regclass AND " FINDS(FENCES " AND oid = objid") ")"
     " UNION ALL"
     " SELECT json_build_object('description', description, 'is_part', true, 'guards',"
     "   description IN ('its row security', 'its parent table')), 0, 0"
     " FROM subject JOIN pg_class c USING (oid), LATERAL " TUNING " AS tuning"
     " WHERE $3 IS NULL OR tuning.attnum = subject.attnum"
+    " UNION ALL"
+    " SELECT json_build_object('description', description, 'is_part', true, 'restore', ARRAY[statement]), 0, 0"
+    " FROM subject JOIN pg_class c USING (oid)" OR_NO_COMPRESSION ", LATERAL " RESTORABLE " AS setting"
+    " WHERE $3 IS NULL OR setting.attnum = subject.attnum"
+    " UNION ALL"
+    " SELECT json_build_object('description', 'the collation of column ' || attname), 0, 0"
+    " FROM subject JOIN pg_attribute a ON attrelid = oid AND a.attnum = subject.attnum WHERE " HAS_COLLATION
     " ORDER BY 2, 3";
 /* clang-format on */
 
 static sql_dependent read_dependent(const void *owner, const json *found)
 {
     const json *restore = json_get(found, "restore");
+    const json *view = json_get(found, "view");
     const json *key = json_get(found, "key");
     sql_dependent dependent = {
         .kind = json_is(json_get(found, "is_part"), JSON_TRUE) ? SQL_DEPENDENT_PART : SQL_DEPENDENT_READER,
@@ -364,10 +434,14 @@ static sql_dependent read_dependent(const void *owner, const json *found)
         .guards = json_is(json_get(found, "guards"), JSON_TRUE),
     };
     if (json_is(restore, JSON_ARRAY)) {
-        dependent.kind = SQL_DEPENDENT_VIEW;
-        dependent.drop = json_text(json_get(found, "drop"));
         dependent.restore = read_texts(owner, restore);
         dependent.restore_count = restore->size;
+    }
+    if (json_is(view, JSON_ARRAY)) {
+        dependent.kind = SQL_DEPENDENT_VIEW;
+        dependent.drop = json_text(json_get(found, "drop"));
+        dependent.obstacle = json_text(json_get(found, "obstacle"));
+        dependent.table = (sql_name){view->items[0].text, view->items[1].text};
     } else if (json_is(key, JSON_OBJECT)) {
         const char *const *table = read_texts(owner, json_get(key, "table"));
         dependent.kind = SQL_DEPENDENT_REFERENCE;
@@ -392,28 +466,11 @@ hcs_status pg_dependents(void *self, const sql_object *table, const char *column
     reading result = {&((pg *)self)->sql.error, found};
     const sql_query query = {find_dependents, SQL_VALUES(table->name.schema, table->name.table, column),
                              add_dependent, &result};
-    const hcs_status status = pg_attempt(self, NULL, query, PG_DEPENDENTS);
+    const hcs_status status = pg_probe(self, table->name, query, PG_DEPENDENTS);
     return status == HCS_OK && result.is_unreadable ? HCS_REFUSED : status;
 }
 
-/* ---- Rows, and roles ---- */
-
-hcs_status pg_find_values(void *self, const sql_object *table, const char *column, bool *found)
-{
-    const sql_target *target = self;
-    const char *name = sql_qualified(target->scratch, table->name);
-    const char *filter = column ? mem_format(target->scratch, " WHERE %s IS DISTINCT FROM NULL",
-                                             sql_identifier(target->scratch, column))
-                                : "";
-    const sql_query question = {mem_format(target->scratch, "SELECT EXISTS (SELECT FROM %s%s)", name, filter),
-                                .read = pg_read_flag, .context = found};
-    *found = false;
-    /* A "yes" needs no lock, so a change that stays parked does not keep holding up the table's readers. */
-    hcs_status status = pg_attempt(self, NULL, question, PG_ROWS);
-    if (status == HCS_OK && !*found && target->settings.writes)
-        status = pg_attempt(self, mem_format(target->scratch, "LOCK TABLE %s", name), question, PG_ROWS);
-    return status;
-}
+/* ---- Roles ---- */
 
 /* A role that can become a superuser is as good as one. The exact name wins over the folded one. */
 static const char find_role[] =

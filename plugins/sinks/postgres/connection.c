@@ -57,10 +57,14 @@ static int disconnect(pg *self)
     return 0;
 }
 
-static void log_notice(void *self, const char *message)
+static void log_notice(void *self, const PGresult *notice)
 {
     const hcs_host *host = ((const pg *)self)->sql.settings.host;
-    host->log(host, HCS_LOG_DEBUG, "%.*s", (int)strcspn(message, "\n"), message);
+    const char *severity = PQresultErrorField(notice, PG_DIAG_SEVERITY_NONLOCALIZED);
+    const char *message = PQresultErrorField(notice, PG_DIAG_MESSAGE_PRIMARY);
+    if (message)
+        host->log(host, text_equal(severity, "WARNING") ? HCS_LOG_WARN : HCS_LOG_DEBUG, "PostgreSQL says: %s",
+                  message);
 }
 
 static int64_t connect_timeout_ms(const pg *self)
@@ -119,18 +123,31 @@ static hcs_status shake_hands(pg *self)
     return HCS_OK;
 }
 
-hcs_status pg_connect(pg *self, const char *dsn)
+/* `wanted` is the kind of server, among the dsn's hosts, unless the dsn itself asks for one. */
+static hcs_status connect_to(pg *self, const char *dsn, const char *wanted)
 {
-    static const char *const keywords[] = {"fallback_application_name", "dbname", "client_encoding", NULL};
-    if (!pg_check_dsn(dsn, &self->sql.error))
-        return HCS_FATAL;
-    self->connection = PQconnectStartParams(keywords, (const char *[]){"hcatsync", dsn, "UTF8", NULL}, true);
+    static const char *const keywords[] = {"fallback_application_name", "target_session_attrs", "dbname",
+                                           "client_encoding", NULL};
+    PQfinish(self->connection);
+    self->connection =
+        PQconnectStartParams(keywords, (const char *[]){"hcatsync", wanted, dsn, "UTF8", NULL}, true);
     if (!self->connection)
         mem_exhausted();
     talloc_set_destructor(self, disconnect);
-    PQsetNoticeProcessor(self->connection, log_notice, self);
+    PQsetNoticeReceiver(self->connection, log_notice, self);
     PQsetErrorVerbosity(self->connection, PQERRORS_VERBOSE);
-    const hcs_status status = shake_hands(self);
+    return shake_hands(self);
+}
+
+hcs_status pg_connect(pg *self, const char *dsn)
+{
+    if (!pg_check_dsn(dsn, &self->sql.error))
+        return HCS_FATAL;
+    const bool writes = self->sql.settings.writes;
+    hcs_status status = connect_to(self, dsn, writes ? "read-write" : "primary");
+    /* A command that only reads can do with a standby. */
+    if (status != HCS_OK && !writes && strstr(PQerrorMessage(self->connection), "hot standby mode"))
+        status = connect_to(self, dsn, "any");
     if (status != HCS_OK)
         return status;
     PQsetErrorVerbosity(self->connection, PQERRORS_TERSE);
@@ -189,12 +206,30 @@ static hcs_status classify(const char *state)
     return *state ? HCS_REFUSED : HCS_DISCONNECTED;
 }
 
+/* A statement of ours calls none of the user's functions, but their event triggers run with our search_path.
+ */
+static bool name_trigger(const PGresult *result, errbuf *error)
+{
+    const char *context = PQresultErrorField(result, PG_DIAG_CONTEXT);
+    if (!context ||
+        !text_is_any(PQresultErrorField(result, PG_DIAG_SQLSTATE), "42P01", "42883", "42704", "42501"))
+        return false;
+    const char *outermost = strrchr(context, '\n');
+    const errbuf cause = *error;
+    error_set(error,
+              "%s, in %s. An event trigger runs as the sink's role, with only pg_catalog in its search_path: "
+              "qualify its names, or use ALTER FUNCTION ... SET search_path",
+              cause.text, outermost ? outermost + 1 : context);
+    return true;
+}
+
 static void note_error(pg_reply *reply, const PGresult *result, errbuf *error)
 {
     const char *state = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const char *message = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
     const char *detail = PQresultErrorField(result, PG_DIAG_MESSAGE_DETAIL);
-    snprintf(reply->state, sizeof reply->state, "%s", state ? state : "");
+    const bool yields = text_equal(state, "22023") && message && strstr(message, "hcatsync yields: ");
+    snprintf(reply->state, sizeof reply->state, "%s", yields ? "55P03" : state ? state : "");
     reply->status = classify(reply->state);
     /* Only the hint tells this from a lack of memory. It names the setting in every language. */
     const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
@@ -208,6 +243,7 @@ static void note_error(pg_reply *reply, const PGresult *result, errbuf *error)
         error_set(error, "%s: %s", message, detail);
     else
         error_set(error, "%s", message ? message : "the connection to PostgreSQL was lost");
+    reply->is_triggers_fault = name_trigger(result, error);
 }
 
 /* Sends and receives until a result is ready. */
@@ -290,6 +326,8 @@ hcs_status pg_finish(pg *self)
 
 hcs_status pg_outage(pg *self)
 {
+    if (self->reply.is_triggers_fault && self->reply.status == HCS_BLOCKED)
+        return HCS_FATAL;
     if (self->reply.status == HCS_BLOCKED) {
         self->sql.format = 0; /* it may be what is missing, so the next transaction looks */
         return HCS_RETRY;

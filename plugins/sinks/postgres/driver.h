@@ -4,13 +4,23 @@
 
 #include <libpq-fe.h>
 
+#include "base/map.h"
 #include "common/sql/registry.h"
 
+/* The start of a query that fails if it has a row, and so ends the pipeline as a lock that is refused does.
+ * SQL has no statement that raises an error, but an invalid setting does. */
+#define PG_FAIL(why) "SELECT set_config('lock_timeout', 'hcatsync yields: " why "', true)"
+
+enum {
+    PG_PATIENT_WAITS = 5 /* how many refused locks a transaction spends time on */
+};
+
 typedef struct pg_reply {
-    hcs_status status; /* as if one object were at fault: see pg_outage() */
-    void *culprit;     /* the `context` of the statement that failed; none ran after it */
-    char state[6];     /* its SQLSTATE */
-    bool lacks_locks;  /* the server's lock table is full */
+    hcs_status status;      /* as if one object were at fault: see pg_outage() */
+    void *culprit;          /* the `context` of the statement that failed; none ran after it */
+    char state[6];          /* its SQLSTATE */
+    bool lacks_locks;       /* the server's lock table is full */
+    bool is_triggers_fault; /* an event trigger lacks a name or a privilege */
 } pg_reply;
 
 /* One connection, always in pipeline mode: statements are queued, and pg_finish() makes the round trip. */
@@ -22,7 +32,10 @@ typedef struct pg {
     sql_query *queue; /* only `read` and `context` are still valid */
     uint32_t queued;
     pg_reply reply;         /* to the last round trip */
+    bool may_wait;          /* for a lock, as of the end of the queue: see locks.c */
     uint32_t lock_timeouts; /* in this transaction */
+    map *vacancies;         /* these two are precheck.c's */
+    map *failures;
 } pg;
 
 /* ---- connection.c ---- */
@@ -45,16 +58,30 @@ hcs_status pg_run(pg *self);
 /* A reader that sets a bool to the first value. */
 void pg_read_flag(void *flag, sql_row row);
 
+/* ---- locks.c. `context` is that of the statements that are queued ---- */
+
+/* These queue a `lock_timeout`: for a transaction that may wait, and for one that may not. */
+void pg_send_patience(pg *self);
+void pg_send_impatience(pg *self);
+void pg_stop_waiting(pg *self);
+/* These come before a probe of a table's rows, and of views. */
+void pg_lock_for_reading(pg *self, sql_name table);
+void pg_guard_views(pg *self, void *context);
+/* `held` starts empty for each plan. If this returns true, the step's own statement takes a lock, and
+ * pg_stop_waiting() must follow it. */
+bool pg_lock_for_step(pg *self, map *held, const sql_step *step, void *context);
+
 /* ---- transaction.c ---- */
 
 /* Queues BEGIN, and our settings for this transaction alone. */
 void pg_send_begin(pg *self);
+/* Likewise, and not read-only even if the command is. */
+void pg_send_begin_writing(pg *self);
 /* In a transaction of its own. */
 hcs_status pg_open_registry(pg *self);
 hcs_status pg_begin(void *self);
 hcs_status pg_commit(void *self);
 void pg_rollback(void *self);
-hcs_status pg_execute(void *self, sql_plan *const *plans, uint32_t count);
 
 /* What a statement spends its time on, which tells whose fault a timeout is. */
 typedef enum pg_work {
@@ -63,13 +90,33 @@ typedef enum pg_work {
     PG_DEPENDENTS,
 } pg_work;
 
-/* Runs `lock` (optional) and a query about one table. If that table is to blame, the transaction goes on. */
-hcs_status pg_attempt(pg *self, const char *lock, sql_query query, pg_work work);
+/* An attempt is in a savepoint, so that its failure leaves the transaction usable. */
+void pg_start_attempt(pg *self);
+void pg_end_attempt(pg *self);
+/* Takes back the attempt that failed, if an object is to blame, and returns the class of the failure. */
+hcs_status pg_recover(pg *self, pg_work work);
+void pg_note_lock_timeout(pg *self);
+/* Runs a query about one table, which leaves no lock. If that table is to blame, the transaction goes on. */
+hcs_status pg_probe(pg *self, sql_name table, sql_query query, pg_work work);
+
+/* ---- precheck.c ---- */
+
+hcs_status pg_find_values(void *self, const sql_object *table, const char *column, bool *found);
+/* Before a step that discards values, and with its table locked: fails if a "no" of that is no longer true.
+ */
+void pg_confirm_vacancy(pg *self, const sql_plan *plan, const sql_step *step, void *context);
+/* Refuses the plan if it would fail. Returns only an outage. */
+hcs_status pg_precheck(pg *self, sql_plan *plan);
+/* Notes that the plan has failed on one of the user's views. */
+void pg_remember_failure(pg *self, const sql_plan *plan);
+
+/* ---- execute.c ---- */
+
+hcs_status pg_execute(void *self, sql_plan *const *plans, uint32_t count);
 
 /* ---- catalog.c ---- */
 
 hcs_status pg_inspect(void *self, sql_object *const *objects, uint32_t count);
-hcs_status pg_find_values(void *self, const sql_object *table, const char *column, bool *found);
 hcs_status pg_dependents(void *self, const sql_object *table, const char *column, sql_dependents *found);
 hcs_status pg_find_role(void *self, sql_role *role, const char *name, uint32_t kind);
 hcs_status pg_find_holdings(void *self, const sql_object *schema, const char *grantee, bool *found);

@@ -16,20 +16,24 @@ enum {
     IS_READ_ONLY,
     WRAPPER,
     MAY_USE_SERVER,
+    HAS_USER_MAPPING,
     HAS_REGISTRY_SCHEMA,
     MAY_WRITE_REGISTRY,
     MAY_MIGRATE,
+    HAS_EVENT_TRIGGERS,
     FACT_COUNT
 };
 
 static const char find_facts[] =
     "SELECT current_user, current_database(), has_database_privilege(current_database(), 'CREATE'),"
     " pg_is_in_recovery() OR current_setting('default_transaction_read_only')::boolean,"
-    " w.fdwname, has_server_privilege(s.oid, 'USAGE'), has_schema_privilege(n.oid, 'CREATE'),"
+    " w.fdwname, has_server_privilege(s.oid, 'USAGE'),"
+    " EXISTS (SELECT FROM pg_user_mappings WHERE srvid = s.oid), has_schema_privilege(n.oid, 'CREATE'),"
     " (SELECT bool_and(has_table_privilege(c.oid, privilege))"
     "  FROM pg_class c, unnest('{INSERT,UPDATE,DELETE}'::text[]) privilege"
     "  WHERE relname IN ('writers', 'entries', 'names') AND relnamespace = n.oid),"
-    " (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE relname = 'names' AND relnamespace = n.oid)"
+    " (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE relname = 'names' AND relnamespace = n.oid),"
+    " EXISTS (SELECT FROM pg_event_trigger WHERE evtenabled <> 'D')"
     " FROM (SELECT) one LEFT JOIN pg_namespace n ON nspname = 'hcatsync'"
     " LEFT JOIN pg_foreign_server s ON srvname = $1 LEFT JOIN pg_foreign_data_wrapper w ON w.oid = srvfdw";
 
@@ -47,6 +51,51 @@ static void check_server(const pg *self, sql_row facts, buffer *lacks)
         COMPLAIN(lacks, "%s may not use the server: GRANT USAGE ON FOREIGN SERVER %s TO %s",
                  self->sql.settings.user, sql_identifier(facts, server),
                  sql_identifier(facts, self->sql.settings.user));
+}
+
+/* The catalog does not say whether a wrapper needs a user mapping, so we go by the names of those that do. */
+static void check_user_mapping(const pg *self, sql_row facts, buffer *lacks)
+{
+    const sql_settings *settings = &self->sql.settings;
+    if (!facts[WRAPPER] || text_equal(facts[HAS_USER_MAPPING], "t"))
+        return;
+    if (text_ends_with(settings->wrapper, "pxf_fdw") ||
+        text_is_any(settings->wrapper, "hdfs_fdw", "hive_fdw", "postgres_fdw", "jdbc_fdw", "odbc_fdw",
+                    "mysql_fdw", "oracle_fdw", "tds_fdw", "mongo_fdw"))
+        COMPLAIN(lacks,
+                 "nobody can query the tables, since %s needs a user mapping: CREATE USER MAPPING FOR ... "
+                 "SERVER %s",
+                 settings->wrapper, sql_identifier(facts, settings->server));
+}
+
+/* Only running an event trigger shows whether it works with our search_path. Nothing of this is committed. */
+static hcs_status try_event_triggers(pg *self, sql_row facts, buffer *lacks)
+{
+    const char *server = self->sql.settings.server;
+    const char *noun = server ? "FOREIGN TABLE" : "TABLE";
+    const char *const statements[] = {
+        mem_format(facts, "CREATE %s hcatsync.trial (a int)%s%s", noun, server ? " SERVER " : "",
+                   server ? sql_identifier(facts, server) : ""),
+        mem_format(facts, "ALTER %s hcatsync.trial ALTER a TYPE bigint", noun),
+        mem_format(facts, "COMMENT ON %s hcatsync.trial IS 'trial'", noun),
+        "GRANT SELECT ON hcatsync.trial TO PUBLIC",
+        mem_format(facts, "DROP %s hcatsync.trial", noun),
+    };
+    pg_rollback(self);
+    pg_send_begin_writing(self);
+    pg_send_patience(self);
+    if (!facts[HAS_REGISTRY_SCHEMA])
+        pg_send(self, "CREATE SCHEMA hcatsync");
+    for (size_t i = 0; i < COUNT_OF(statements); i++)
+        pg_send(self, statements[i]);
+    const hcs_status status = pg_finish(self);
+    if (self->reply.is_triggers_fault) {
+        COMPLAIN(lacks, "no table can be made: %s", self->sql.error.text);
+    } else if (status == HCS_BLOCKED || status == HCS_REFUSED) { /* it may object to that name alone */
+        const hcs_host *host = self->sql.settings.host;
+        host->log(host, HCS_LOG_WARN, "a trial of the event triggers failed: %s", self->sql.error.text);
+    }
+    return status == HCS_BLOCKED || status == HCS_REFUSED ? HCS_OK : status;
 }
 
 static void check_privileges(const pg *self, sql_row facts, buffer *lacks)
@@ -111,6 +160,9 @@ static hcs_status learn(pg *self, sql_row facts)
     if (settings->setup->mode == HCS_MODE_CHECK) {
         check_privileges(self, facts, &lacks);
         status = check_roles(self, &lacks);
+        if (status == HCS_OK && lacks.size == 0 && text_equal(facts[HAS_EVENT_TRIGGERS], "t"))
+            status = try_event_triggers(self, facts, &lacks);
+        check_user_mapping(self, facts, &lacks);
     }
     if (status != HCS_OK || lacks.size == 0)
         return status;

@@ -52,13 +52,18 @@ def test_what_the_user_changed_in_postgresql(site):
             COMMENT ON COLUMN sales.t.noted IS NULL; COMMENT ON {table} sales.t IS 'mine';
             DROP {table} sales.gone; ALTER TABLE sales.moved RENAME TO mine; DROP SCHEMA archive CASCADE"""
     )
-    expected = dict.fromkeys(["sales.t", "sales.t.retyped", "sales.t.noted"], "DIFFERENT")
-    expected |= dict.fromkeys(["sales.t.extra", "sales.t.other"], "LEFT_OVER")
+    expected = dict.fromkeys(["sales.t.retyped", "sales.t.noted"], "DIFFERENT")
+    if not site.target.holds_rows:  # the user's columns must come after Hive's
+        expected["sales.t"] = "DIFFERENT"
     expected |= dict.fromkeys(["sales.t.dropped", "sales.t.renamed", "sales.gone", "sales.moved"], "MISSING")
     found = assert_fixes(site, expected | {"archive": "MISSING", "archive.t": "MISSING"})
     assert re.search("text.*integer", found.details("sales.t.retyped"))
-    assert site.target.tables() == before | {"sales.mine": before["sales.moved"]}
-    assert site.target.comments("sales.t") == {"noted": "Hive's"}
+    after = site.target.tables()
+    added = {("other", "integer"), ("extra", "integer")}
+    assert added <= set(after["sales.t"])
+    after["sales.t"] = [column for column in after["sales.t"] if column not in added]
+    assert after == before | {"sales.mine": before["sales.moved"]}
+    assert site.target.comments("sales.t") == {None: "mine", "noted": "Hive's"}
 
 
 @on(SQLITE)
@@ -68,8 +73,8 @@ def test_what_the_user_changed_in_sqlite(site):
     before = site.target.tables()
     site.target.query('ALTER TABLE "sales.t" RENAME a TO x')
     site.target.query('DROP TABLE "sales.gone"')
-    assert_fixes(site, {"sales.gone": "MISSING", "sales.t.a": "MISSING", "sales.t.x": "LEFT_OVER"})
-    assert site.target.tables() == before
+    assert_fixes(site, {"sales.gone": "MISSING", "sales.t.a": "MISSING"})
+    assert site.target.tables() == before | {"sales.t": [("x", "INT"), *before["sales.t"]]}
 
 
 @on(SQLITE + STAND_IN)
@@ -107,9 +112,9 @@ def test_fix_harms_nothing_of_the_users(site):
     site.drop("sales.loaded", "sales.viewed")
     before = target.tables()
 
-    expected = dict.fromkeys(["sales.loaded", "sales.viewed", "sales.widened.extra"], "LEFT_OVER")
+    expected = dict.fromkeys(["sales.loaded", "sales.viewed"], "LEFT_OVER")
     assert site.diff(status=3).statuses == expected | {"sales.replaced": "DIFFERENT"}
-    refused = ["sales.loaded", "sales.viewed", "sales.replaced", "sales.widened"]
+    refused = ["sales.loaded", "sales.viewed", "sales.replaced"]
     assert site.diff("--fix", status=3).statuses == dict.fromkeys(refused, "ERROR")
     assert target.tables() == before
 

@@ -288,10 +288,11 @@ def test_diff_reads_the_real_catalog_and_a_fix_leaves_nothing(hcatsync, target, 
     target.connection.executescript('ALTER TABLE "s.altered" RENAME b TO mine; DROP TABLE "s.missing"')
     assert diff(3) == {
         ("altered", "b", "MISSING"),
-        ("altered", "mine", "LEFT_OVER"),
         ("missing", None, "MISSING"),
         ("extra", None, "LEFT_OVER"),
     }
     hcatsync("diff", "--fix")
     assert diff(0) == set()
-    assert target.tables() == dict.fromkeys(["s.same", "s.altered", "s.missing"], target.shape(AB))
+    assert target.tables() == dict.fromkeys(["s.same", "s.missing"], target.shape(AB)) | {
+        "s.altered": target.shape([AB[0], "mine string", AB[1]])
+    }

@@ -26,33 +26,24 @@ static bool find_affected(sql_planner *planner, sql_plan *plan, const sql_differ
                           sql_dependents *affected)
 {
     const sql_object *actual = difference->actual;
-    for (uint32_t i = 0; actual->depended_on && i < actual->column_count; i++) {
+    for (uint32_t i = 0; i < actual->column_count; i++) {
         const sql_column *column = &actual->columns[i];
         const sql_column *desired = sql_find_column(difference->desired, column->name);
         sql_dependents found = {plan};
         if (desired && sql_same_type(planner, column, desired))
             continue;
         if (!sql_find_dependents(planner, plan, actual, column->name, &found) ||
-            !sql_require_none(plan, &found, SQL_READERS, mem_format(plan, "retype column %s", column->name)))
+            !sql_require_none(plan, &found, SQL_READERS,
+                              mem_format(plan, "retype column %s", column->name)) ||
+            (!desired && !sql_may_discard_parts(planner, plan, actual, column->name, &found)))
             return false;
 
         const bool kept = sql_keeps_column(planner, actual, difference->desired, column->name);
         for (uint32_t j = 0; j < found.count; j++)
-            if (found.items[j].kind == SQL_DEPENDENT_VIEW ||
+            if (found.items[j].kind == SQL_DEPENDENT_VIEW || found.items[j].restore_count > 0 ||
                 (!kept && found.items[j].kind == SQL_DEPENDENT_REFERENCE))
                 sql_add_dependent(affected, found.items[j]);
-        const char *parts = desired ? NULL : sql_describe_dependents(&found, SQL_PARTS);
-        if (parts)
-            sql_plan_note(plan, HCS_OUTCOME_WARN, column->name, "gone with the column: %s", parts);
     }
-    return true;
-}
-
-static bool has_columns(const sql_object *table, const sql_constraint *constraint)
-{
-    for (uint32_t i = 0; i < constraint->column_count; i++)
-        if (!sql_find_column(table, constraint->columns[i]))
-            return false;
     return true;
 }
 
@@ -64,11 +55,8 @@ static void drop_constraints(const sql_planner *planner, sql_plan *plan, const s
         const sql_constraint each = table->constraints[i];
         if (!loses_constraint(planner, difference, &each))
             continue;
-        if (!each.ours) {
-            if (each.kind != HCS_CONSTRAINT_NOT_NULL && !has_columns(difference->desired, &each))
-                sql_plan_warn(plan, "gone with its column: the constraint %s", sql_signature(plan, &each));
+        if (!each.ours)
             continue;
-        }
         sql_add_constraint_step(planner, plan, SQL_DROP_CONSTRAINT, table, each);
         sql_plan_warn(plan, "dropped the constraint %s", sql_signature(plan, &each));
         table->constraints[i] = table->constraints[--table->constraint_count];
@@ -80,7 +68,10 @@ static void change_type(const sql_planner *planner, sql_plan *plan, const sql_ob
 {
     const sql_action action =
         planner->dialect->widens(actual->type, desired->type) ? SQL_WIDEN_COLUMN : SQL_RETYPE_COLUMN;
-    SQL_ADD_STEP(plan, action, .object = table, .column = desired);
+    const sql_step *last = plan->step_count ? &plan->steps[plan->step_count - 1] : NULL;
+    const bool joins = last && last->object == table &&
+                       (last->action == SQL_WIDEN_COLUMN || last->action == SQL_RETYPE_COLUMN);
+    SQL_ADD_STEP(plan, action, .object = table, .column = desired, .joins = joins);
     sql_plan_did(plan, "changed column %s to %s", desired->name, desired->type);
 }
 
@@ -180,6 +171,7 @@ sql_object *sql_alter(sql_planner *planner, sql_plan *plan, const sql_difference
     drop_constraints(planner, plan, difference, table);
     alter_columns(planner, plan, difference, table, move_keys);
     alter_comments(plan, actual, desired, table);
+    table->provenance = desired->provenance;
     mend_column_grants(planner, plan, difference, table, move_keys);
     if (!sql_same_options(actual, desired)) {
         SQL_ADD_STEP(plan, SQL_SET_OPTIONS, .object = actual, .other = desired);

@@ -22,6 +22,35 @@ bool sql_require_unread(sql_planner *planner, sql_plan *plan, const sql_object *
     return true;
 }
 
+static bool names_column(const sql_constraint *key, const char *column)
+{
+    for (uint32_t i = 0; column && i < key->column_count; i++)
+        if (text_equal(key->columns[i], column))
+            return true;
+    return !column;
+}
+
+bool sql_may_discard_parts(const sql_planner *planner, sql_plan *plan, const sql_object *table,
+                           const char *column, const sql_dependents *found)
+{
+    const char *parts = sql_describe_dependents(found, SQL_PARTS | SQL_RESTORABLE_PARTS);
+    for (uint32_t i = 0; !sql_can(planner, SQL_IMPORTS_CONSTRAINTS) && i < table->constraint_count; i++) {
+        const sql_constraint *key = &table->constraints[i];
+        if (!key->ours && key->kind != HCS_CONSTRAINT_NOT_NULL && names_column(key, column))
+            parts = mem_format(plan, "%s%sthe constraint %s", parts ? parts : "", parts ? ", " : "",
+                               sql_signature(plan, key));
+    }
+    if (!parts)
+        return true;
+    const char *whole = column ? mem_format(plan, "column %s", column) : sql_shown(plan, table->name);
+    if (!planner->settings->allow_data_loss)
+        return sql_plan_refuse(plan, HCS_BLOCKED,
+                               "cannot drop %s; in the way: %s; remove that, or set `allow_data_loss: true`",
+                               whole, parts);
+    sql_plan_note(plan, HCS_OUTCOME_WARN, column, "gone with %s: %s", whole, parts);
+    return true;
+}
+
 /* Lists for several columns may overlap. Each is in order, so the last mentions are in order too. */
 static void remove_repeats(sql_dependents *found)
 {
@@ -40,6 +69,8 @@ void sql_drop_views(sql_plan *plan, const sql_object *table, sql_dependents *fou
     remove_repeats(found);
     for (uint32_t i = found->count; i-- > 0;) {
         const sql_dependent *view = &found->items[i];
+        if (view->obstacle && plan->status == HCS_OK)
+            sql_plan_refuse(plan, HCS_BLOCKED, "%s is in the way: %s", view->description, view->obstacle);
         if (view->drop)
             SQL_ADD_STEP(plan, SQL_DEPENDENT, .object = table, .dependent = view, .text = view->drop);
     }

@@ -186,7 +186,7 @@ static bool drop_unwanted(pass *self, const sql_object *desired, uint32_t kind)
         if (!drop_references_to(self, &each))
             return false;
         const char *signature = sql_signature(self->plan, &each);
-        const char *name = each.name ? each.name : each.columns[0];
+        const char *name = each.name && kind != HCS_CONSTRAINT_NOT_NULL ? each.name : each.columns[0];
         sql_plan_note(self->plan, HCS_OUTCOME_OK, name, "dropped %s", signature);
         sql_plan_note(self->plan, HCS_OUTCOME_LEFT_OVER, name, "the constraint %s is not in Hive", signature);
         if (sql_can(self->planner, SQL_CAN_ALTER_CONSTRAINTS))

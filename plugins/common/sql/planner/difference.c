@@ -1,7 +1,12 @@
-/* The desired table, which is Hive's in the target's names and types, and how the actual one differs. */
+/*
+ * The desired table, and how the actual one differs. It is Hive's, in the target's names and types, with what
+ * the user has added.
+ */
 #include "common/sql/planner/internal.h"
 
 #include <string.h>
+
+#include "common/sql/provenance.h"
 
 /* ---- The desired table ---- */
 
@@ -71,7 +76,11 @@ sql_object *sql_desired_table(const sql_planner *planner, sql_plan *plan, const 
     for (uint32_t i = 0; i < source->column_count; i++)
         if (!add_column(planner, plan, table, source->columns[i]))
             return NULL;
-    return !dialect->finish || dialect->finish(planner->settings, table, plan) ? table : NULL;
+    if (dialect->finish && !dialect->finish(planner->settings, table, plan))
+        return NULL;
+    table->provenance = sql_provenance_of(table);
+    sql_keep_additions(planner, plan, table, actual);
+    return table;
 }
 
 static bool is_substitute(const sql_planner *planner, const void *owner, const char *name, const char *hive)
@@ -133,14 +142,15 @@ bool sql_is_partition_key(const sql_column *column)
     return column->source && (column->source->flags & HCS_COLUMN_PARTITION);
 }
 
-/* The first desired column that appending cannot bring to its place. Partition keys may be left out. */
+/* The first desired column that appending cannot bring to its place. Partition keys may be left out, and
+ * with them the user's own columns, which also come last. */
 static const sql_column *first_misplaced(const sql_object *actual, const sql_object *desired, bool with_keys)
 {
     const sql_column *previous = NULL;
     const sql_column *first_new = NULL;
     for (uint32_t i = 0; i < desired->column_count; i++) {
         const sql_column *column = &desired->columns[i];
-        if (!with_keys && sql_is_partition_key(column))
+        if (!with_keys && (sql_is_partition_key(column) || !column->source))
             continue;
         const sql_column *found = sql_find_column(actual, column->name);
         if (!found) {
@@ -195,7 +205,8 @@ const char *sql_order_digest(const void *owner, const sql_object *table)
 {
     buffer names = buffer_new(owner);
     for (uint32_t i = 0; i < table->column_count; i++)
-        sql_add_quoted(&names, '"', table->columns[i].name);
+        if (table->columns[i].source)
+            sql_add_quoted(&names, '"', table->columns[i].name);
     return sql_digest(owner, names.data);
 }
 

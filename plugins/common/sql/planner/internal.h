@@ -113,6 +113,16 @@ bool sql_require_modifiable(const sql_planner *planner, sql_plan *plan, const sq
 /* For HCS_POLICY_COMPARE. */
 void sql_note_differences(sql_planner *planner, sql_plan *plan, const sql_difference *difference);
 
+/* ---- additions.c ---- */
+
+/* Gives `desired` the columns and the comments that the user has put on `table`, or had on the one that last
+ * had its name. Such a column has no `source`. */
+void sql_keep_additions(const sql_planner *planner, sql_plan *plan, sql_object *desired,
+                        const sql_object *table);
+bool sql_has_added_columns(const sql_object *desired);
+/* Lists, as parts, the columns that the user has added. */
+void sql_list_added_columns(const sql_planner *planner, const sql_object *table, sql_dependents *found);
+
 /* ---- schemas.c ---- */
 
 /* Notes that a change needs the schema of `database`. The first time, returns an object to inspect. */
@@ -191,6 +201,12 @@ void sql_plan_grants(sql_planner *planner, sql_plan *plan, sql_object *table);
 bool sql_require_unread(sql_planner *planner, sql_plan *plan, const sql_object *table,
                         const sql_object *after);
 
+/* Whether what the user has put on `table`, or only on its `column`, may go with it: the parts among `found`,
+ * and their keys. If not, the plan is blocked. */
+bool sql_may_discard_parts(const sql_planner *planner, sql_plan *plan, const sql_object *table,
+                           const char *column, const sql_dependents *found);
+
+/* A view with an `obstacle` blocks the plan. */
 void sql_drop_views(sql_plan *plan, const sql_object *table, sql_dependents *found);
 void sql_restore_views(sql_plan *plan, const sql_object *table, const sql_dependents *found);
 

@@ -129,6 +129,7 @@ static bool plan_eviction(sql_planner *planner, sql_plan *plan, const sql_object
                           const sql_object *heir, sql_dependents *found)
 {
     const char *verb = mem_format(plan, "replace %s", sql_shown(plan, actual->name));
+    sql_list_added_columns(planner, actual, found);
     if (!sql_require_unread(planner, plan, actual, heir) ||
         !sql_find_dependents(planner, plan, actual, NULL, found) ||
         !sql_require_none(plan, found, SQL_READERS | SQL_PARTS, verb) ||

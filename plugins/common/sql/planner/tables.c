@@ -60,6 +60,7 @@ static bool can_move_keys(const sql_planner *planner, const sql_difference *diff
         moved.added += sql_is_partition_key(&difference->desired->columns[i]);
     moved.dropped++;
     return !actual->depended_on && actual->constraint_count == 0 &&
+           !sql_has_added_columns(difference->desired) &&
            actual->column_count > moved.added - difference->added && sql_can_alter(planner, &moved);
 }
 
@@ -253,6 +254,8 @@ void sql_plan_table(sql_planner *planner, sql_plan *plan, const sql_object *actu
                     is_there ? HCS_OUTCOME_DIFFERENT : HCS_OUTCOME_MISSING;
             return;
         }
+        if (former)
+            sql_keep_additions(planner, plan, desired, former);
         sql_note_substitutes(planner, plan, actual, desired);
         plan->incomplete = why_incomplete(planner, plan, desired);
         if (is_there)
@@ -277,9 +280,10 @@ void sql_plan_removal(sql_planner *planner, sql_plan *plan, const sql_object *ac
         (has_rows && !may_lose(planner, plan, mem_format(plan, "the rows of %s", name))) ||
         !sql_drop_references(planner, plan, actual, NULL, &found))
         return;
-    const char *parts = sql_describe_dependents(&found, SQL_PARTS | SQL_RESTORABLE_PARTS);
-    if (parts)
-        sql_plan_warn(plan, "gone with %s: %s", name, parts);
+    if (!plan->change->former) /* else they have gone along to the new name */
+        sql_list_added_columns(planner, actual, &found);
+    if (!sql_may_discard_parts(planner, plan, actual, NULL, &found))
+        return;
     SQL_ADD_STEP(plan, SQL_DROP_TABLE, .object = actual);
     if (sql_has_access_to_keep(actual))
         sql_doubt_usage(planner, plan->change);

@@ -45,7 +45,6 @@ def test_diff_names_each_difference_and_a_fix_leaves_none(hcatsync, target, meta
         ("columns", "a", "DIFFERENT"),
         ("columns", "b", "DIFFERENT"),
         ("columns", "c", "MISSING"),
-        ("columns", "mine", "LEFT_OVER"),
         ("extra", "", "LEFT_OVER"),
         ("grant", "", "DIFFERENT"),
         ("missing", "", "MISSING"),

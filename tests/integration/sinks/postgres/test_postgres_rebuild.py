@@ -157,7 +157,7 @@ def test_a_rename_onto_a_parked_drop_keeps_the_names_views_and_grants(hive, targ
     assert target.rows("mine.v", "a") == ([(1,)] if loaded else []) and target.is_granted("s.t")
 
 
-def test_a_drop_parks_on_row_security_and_names_what_else_goes(hive, target):
+def test_what_the_user_built_parks_a_drop_and_row_security_always_does(hive, target):
     hive.start_with({"s.guarded": ["a int"], "s.indexed": ["a int"], "s.keyed": ["a int", "b int"]})
     target.query(
         """ALTER TABLE s.guarded ENABLE ROW LEVEL SECURITY; CREATE POLICY few ON s.guarded USING (a < 10);
@@ -166,9 +166,15 @@ def test_a_drop_parks_on_row_security_and_names_what_else_goes(hive, target):
     hive.drop("s.guarded")
     hive.drop("s.indexed")
     hive.alter("s.keyed", ["a int"])
+    parked = hive.parked()
+    assert "index s.mine" in parked["s.indexed"] and 'unique ("a", "b")' in parked["s.keyed"]
+    assert target.query("SELECT count(*) FROM pg_indexes WHERE schemaname = 's'") == [(2,)]
+
+    hive.configure(allow_data_loss=True)
     log = hive.sync(status=3)
-    assert "in the way: its row security" in log and "gone with s.indexed: index s.mine" in log
-    assert 'gone with its column: the constraint unique ("a", "b")' in log
+    assert "gone with s.indexed: index s.mine" in log
+    assert 'gone with column b: the constraint unique ("a", "b")' in log
+    assert "in the way: its row security" in hive.parked()["s.guarded"]
     hive.start_with({"s.guarded": ["a int"]})
     assert target.query("SELECT policyname FROM pg_policies") == [("few",)]
 

@@ -1,6 +1,7 @@
 /* PostgreSQL's types and names, and the statements in which it departs from the standard. */
 #include "common/sql/dialects/postgres/dialect.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -271,6 +272,27 @@ static void render_fence(const sql_step *step, sql_script *out)
                        sql_render_literal(out, step->text), sql_render_name(out, table));
 }
 
+static void render_type(const sql_step *step, sql_script *out)
+{
+    const bool discards = step->action == SQL_RETYPE_COLUMN && step->object->kind == SQL_TABLE;
+    const char *change =
+        mem_format(out->owner, "ALTER COLUMN %s TYPE %s%s", sql_render_identifier(out, step->column->name),
+                   step->column->type, discards ? " USING NULL" : "");
+    if (!step->joins) {
+        sql_script_alter(out, step->object, "%s", change);
+        return;
+    }
+    assert(out->count > 0);
+    AUTO_FREE const char *start = out->statements[out->count - 1];
+    out->statements[out->count - 1] = mem_format(out->owner, "%s, %s", start, change);
+}
+
+/* Only PostgreSQL 18 and later have given us such a name. */
+static bool is_named_not_null(const sql_constraint *constraint)
+{
+    return constraint->kind == HCS_CONSTRAINT_NOT_NULL && constraint->name;
+}
+
 static void render(const sql_step *step, sql_script *out)
 {
     const sql_object *object = step->object;
@@ -282,9 +304,7 @@ static void render(const sql_step *step, sql_script *out)
     else if (action == SQL_RENAME_TABLE)
         render_rename(step, out);
     else if (action == SQL_WIDEN_COLUMN || action == SQL_RETYPE_COLUMN)
-        sql_script_alter(out, object, "ALTER COLUMN %s TYPE %s%s",
-                         sql_render_identifier(out, step->column->name), step->column->type,
-                         action == SQL_RETYPE_COLUMN && object->kind == SQL_TABLE ? " USING NULL" : "");
+        render_type(step, out);
     else if (action == SQL_SET_OPTIONS)
         sql_script_alter(out, object, "OPTIONS (%s)", option_list(out, step->other, object));
     else if (action == SQL_FENCE || action == SQL_UNFENCE)
@@ -296,6 +316,10 @@ static void render(const sql_step *step, sql_script *out)
     else if (action == SQL_DROP_CONSTRAINT && step->constraint->kind != HCS_CONSTRAINT_NOT_NULL)
         sql_script_alter(out, object, "DROP CONSTRAINT IF EXISTS %s",
                          sql_render_identifier(out, step->constraint->name));
+    else if (action == SQL_ADD_CONSTRAINT && is_named_not_null(step->constraint))
+        sql_script_alter(out, object, "ADD CONSTRAINT %s NOT NULL %s",
+                         sql_render_identifier(out, step->constraint->name),
+                         sql_render_identifier(out, step->constraint->columns[0]));
     else if (action == SQL_RENAME_CONSTRAINT)
         sql_script_alter(out, object, "RENAME CONSTRAINT %s TO %s",
                          sql_render_identifier(out, step->constraint->name),

@@ -1,0 +1,109 @@
+#include "common/sql/provenance.h"
+
+#include <string.h>
+#include <zlib.h>
+
+/* Thirty bits: in a table of 100 columns, one of the user's in ten million passes for Hive's. */
+enum {
+    MARK_SIZE = 5
+};
+
+typedef struct mark {
+    char digits[MARK_SIZE];
+} mark;
+
+/* Registries hold these, so the formula must not change. */
+static mark mark_of(const char *column, const char *comment)
+{
+    static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+    const char *name = column ? column : "";
+    unsigned long sum = crc32_z(0, (const Bytef *)name, strlen(name) + 1);
+    if (comment)
+        sum = crc32_z(sum, (const Bytef *)comment, strlen(comment));
+    mark result;
+    for (size_t i = 0; i < MARK_SIZE; i++, sum /= 64)
+        result.digits[i] = digits[sum % 64];
+    return result;
+}
+
+static void add_mark(buffer *marks, const char *column, const char *comment)
+{
+    const mark next = mark_of(column, comment);
+    buffer_add(marks, next.digits, MARK_SIZE);
+}
+
+static bool has_mark(const char *marks, const char *column, const char *comment)
+{
+    const mark wanted = mark_of(column, comment);
+    const size_t size = strlen(marks);
+    for (size_t at = 0; at + MARK_SIZE <= size; at += MARK_SIZE)
+        if (memcmp(marks + at, wanted.digits, MARK_SIZE) == 0)
+            return true;
+    return false;
+}
+
+const char *sql_provenance_of(const sql_object *table)
+{
+    buffer marks = buffer_new(table);
+    if (table->comment)
+        add_mark(&marks, NULL, table->comment);
+    for (uint32_t i = 0; i < table->column_count; i++) {
+        const sql_column *column = &table->columns[i];
+        add_mark(&marks, column->name, NULL);
+        if (column->comment)
+            add_mark(&marks, column->name, column->comment);
+    }
+    return marks.data;
+}
+
+bool sql_is_added_column(const sql_object *table, const char *column)
+{
+    return table->provenance && !has_mark(table->provenance, column, NULL);
+}
+
+bool sql_is_hives_comment(const sql_object *table, const char *column, const char *comment)
+{
+    return table->provenance && has_mark(table->provenance, column, comment);
+}
+
+static void remember(sql_object *tombstone, const sql_object *table, const char *column, const char *comment)
+{
+    if (comment && table->provenance && !sql_is_hives_comment(table, column, comment))
+        mem_push(tombstone, tombstone->former_comments, tombstone->former_comment_count,
+                 (sql_option){column ? column : "", comment});
+}
+
+void sql_remember_comments(sql_object *tombstone, const sql_object *table)
+{
+    tombstone->former_comments = table->former_comments; /* if it is a tombstone already */
+    tombstone->former_comment_count = table->former_comment_count;
+    remember(tombstone, table, NULL, table->comment);
+    for (uint32_t i = 0; i < table->column_count; i++)
+        remember(tombstone, table, table->columns[i].name, table->columns[i].comment);
+}
+
+void sql_read_provenance(sql_object *object, const json *metadata)
+{
+    object->provenance = json_text(json_get(metadata, "hive"));
+    const json *comments = json_get(metadata, "comments");
+    JSON_FOREACH(item, comments)
+        if (item->key && json_text(item))
+            mem_push(object, object->former_comments, object->former_comment_count,
+                     (sql_option){item->key, item->text});
+}
+
+bool sql_has_provenance_to_keep(const sql_object *object)
+{
+    return object->provenance || object->former_comment_count > 0;
+}
+
+void sql_write_provenance(json_writer *writer, const sql_object *object)
+{
+    json_put_optional(writer, "hive", object->provenance);
+    if (object->former_comment_count == 0)
+        return;
+    json_open_object(writer, "comments");
+    for (uint32_t i = 0; i < object->former_comment_count; i++)
+        json_put_text(writer, object->former_comments[i].name, object->former_comments[i].value);
+    json_close_object(writer);
+}
