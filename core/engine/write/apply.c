@@ -261,9 +261,13 @@ static void take(apply *self, attempt *next)
     if (meets_parked)
         precedence_inherit(self->parked, next);
     /* A merged change has a name that its group did not reckon with, so it goes alone. */
+    const hcs_name *vacated =
+        next->change.kind == HCS_CHANGE_DROP_TABLE ? next->change.name : next->change.former;
     const bool goes_alone = meets_parked && precedence_merge_with_rename(self->parked, next);
     if (goes_alone)
         send_ready(self);
+    if (goes_alone && vacated)
+        marks_note_vacated(self->marks, vacated);
     if (goes_on(self))
         submit(self, next);
     if (goes_alone)

@@ -125,6 +125,13 @@ void marks_note_answer(marks *self, const attempt *done, bool unparked)
         answer(self, change, names[i], is_behind && reasons[i] ? HCS_MARK_BEHIND : 0, reasons[i]);
 }
 
+void marks_note_vacated(marks *self, const hcs_name *name)
+{
+    if (self)
+        answer(self, &(hcs_change){.kind = HCS_CHANGE_DROP_TABLE, .name = name}, name, HCS_MARK_SETTLED,
+               NULL);
+}
+
 void marks_note_discard(marks *self, const parked_change *entry, bool is_excluded)
 {
     const hcs_change *change = entry->change;

@@ -287,3 +287,39 @@ def test_the_tables_of_a_catalog_that_is_no_longer_followed_are_behind(hive):
     hive.hcatsync.once([hive.alter("s.u", NEW) | {"catName": "spark"}])
     assert states(hive.target) == {"s.t": "behind", "s.u": "synced"}
     assert "catalog" in reasons(hive.target)["s.t"]
+
+
+# ---- A parked rename whose table moves on ----
+
+
+def block_rename_to_m(hive):
+    """Neither s.x nor s.m may give way to the other, since both have rows."""
+    for name in ("s.x", "s.m"):
+        hive.target.insert(name, id=1)
+    hive.rename("s.x", "s.m", OLD)
+    hive.sync(status=3)
+
+
+@only(["sqlite"])
+def test_the_name_that_a_parked_rename_leaves_is_no_longer_behind(hive):
+    hive.configure(on_drop="keep")
+    hive.start_with({"s.x": OLD, "s.m": OLD})
+    hive.drop("s.m")
+    block_rename_to_m(hive)
+    hive.alter("s.m", NEW)
+    hive.rename("s.m", "s.y", NEW)
+    hive.sync()
+    assert states(hive.target) == {"s.m": "kept", "s.y": "synced"}
+
+
+@only(["sqlite"])
+def test_a_table_left_over_under_that_name_stays_behind(hive):
+    hive.start_with({"s.x": OLD, "s.m": OLD})
+    hive.configure(rules={"exclude": "s.m"})
+    hive.drop("s.m")
+    hive.sync()
+    hive.configure()
+    block_rename_to_m(hive)
+    hive.rename("s.m", "s.y", OLD)
+    hive.sync(status=None)
+    assert states(hive.target) == {"s.m": "behind", "s.y": "synced"}

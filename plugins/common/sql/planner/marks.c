@@ -138,6 +138,13 @@ static void mark_behind(sql_planner *planner, const hcs_change *mark, sql_object
                              : "its columns are not those of Hive's table; " MEND_ADVICE;
 }
 
+static void note_gone(sql_object *object)
+{
+    const bool is_kept = object->record.state == SQL_STATE_KEPT;
+    object->marks.gone = !is_kept;
+    object->marks.differs = is_kept ? NULL : object->marks.differs;
+}
+
 /* What is known to differ, and so its fence, outlasts the change that told of it. */
 static void mark_settled(const hcs_change *mark, sql_object *object)
 {
@@ -151,6 +158,8 @@ static void mark_settled(const hcs_change *mark, sql_object *object)
     marks->discarded = false;
     marks->gone &= marks->excluded != NULL;
     marks->unread &= object->kind != SQL_ABSENT;
+    if ((mark->flags & HCS_CHANGE_GONE) && object->kind != SQL_ABSENT)
+        note_gone(object);
 }
 
 /* The fence stays, since the data that a dropped table leaves behind has its last columns. */
@@ -199,10 +208,8 @@ void sql_observe(sql_planner *planner, const hcs_change *mark, sql_object *objec
         marks->behind = NULL;
         marks->discarded = marks->unread = marks->gone = false;
     }
-    if (mark->flags & HCS_CHANGE_GONE) {
-        marks->gone = !is_kept;
-        marks->differs = is_kept ? NULL : marks->differs;
-    }
+    if (mark->flags & HCS_CHANGE_GONE)
+        note_gone(object);
     marks->unread |= (mark->flags & HCS_CHANGE_UNREAD) != 0;
 }
 
