@@ -83,6 +83,8 @@ static void answer(marks *self, const hcs_change *change, const hcs_name *name, 
     touched_name *about = touch(self, name);
     about->is_answered[aspect_of(change)] = true;
     about->otherwise[aspect_of(change)] = mark_for(change, name, mark, reason);
+    if (mark == HCS_MARK_BEHIND)
+        about->otherwise[aspect_of(change)].flags |= HCS_CHANGE_REPORTED;
 }
 
 /* ---- During the transaction ---- */

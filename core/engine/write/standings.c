@@ -88,7 +88,7 @@ bool standing_needs_attention(const hcs_standing *standing, const parked_list *p
 {
     name_key key;
     AUTO_FREE parked_change **entries = parked_about(NULL, parked, name_key_of(&key, standing->name));
-    return standing->state == HCS_STATE_BEHIND && !(standing->flags & HCS_STANDING_DISCARDED) && !entries[0];
+    return standing->state == HCS_STATE_BEHIND && !(standing->flags & HCS_STANDING_KNOWN) && !entries[0];
 }
 
 char *standing_id(const void *owner, const session *sink, const hcs_standing *standing)

@@ -31,7 +31,7 @@ hcs_status standings_refresh(standings *self, const transaction *current);
 hcs_status standings_refresh_excluded(standings *self, const transaction *current);
 /* NULL if there is none. */
 const hcs_standing *standings_of(const standings *self, const hcs_name *name);
-/* Whether it is behind, and the user will not find it among the parked changes and has not given it up. */
+/* Whether it is behind, with nothing parked for it, and the user has not been told why or given it up. */
 bool standing_needs_attention(const hcs_standing *standing, const parked_list *parked);
 /* "PIPELINE/SINK/DATABASE.TABLE" */
 char *standing_id(const void *owner, const session *sink, const hcs_standing *standing);

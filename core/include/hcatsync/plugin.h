@@ -210,6 +210,7 @@ enum {
     HCS_CHANGE_OF_CONSTRAINTS = 1U << 2, /* it is about the table's constraints, and not its definition */
     HCS_CHANGE_UNREAD = 1U << 3,         /* the definition has changed in a way that could not be read */
     HCS_CHANGE_GONE = 1U << 4,           /* the source has dropped the table */
+    HCS_CHANGE_REPORTED = 1U << 5,       /* a command has told its user of the refusal, and parked nothing */
 };
 
 /*
@@ -492,9 +493,8 @@ enum {
 
 enum {
     HCS_STANDING_UNFINISHED = 1U << 0, /* something that a mark called for has yet to be done */
-    HCS_STANDING_DISCARDED = 1U << 1,  /* these three repeat the marks that still hold */
-    HCS_STANDING_UNREAD = 1U << 2,
-    HCS_STANDING_GONE = 1U << 3,
+    HCS_STANDING_KNOWN = 1U << 1,      /* the user knows why it is behind: that was discarded, or reported */
+    HCS_STANDING_GONE = 1U << 2,       /* a mark that still holds had HCS_CHANGE_GONE */
 };
 
 /* How a table or a database stands in a target. */

@@ -100,13 +100,13 @@ typedef struct sql_marks {
     const char *excluded;    /* by the rules or a filter */
     const char *retired;     /* it is under a schema_prefix that the sink no longer has */
     const char *incomplete;
-    const char *kept;           /* if it is kept for another reason than the settings */
-    const char *unfinished;     /* what is yet to be done about its fence */
-    bool discarded;             /* the user gave up the change for which it is `behind` */
-    bool constraints_discarded; /* likewise */
-    bool unread;                /* its definition has changed in a way that could not be read */
-    bool gone;                  /* Hive has dropped it */
-    bool misaligned;            /* a foreign table whose columns are not where the source has them */
+    const char *kept;       /* if it is kept for another reason than the settings */
+    const char *unfinished; /* what is yet to be done about its fence */
+    bool known;             /* the change for which it is `behind` was discarded, or a command reported it */
+    bool constraints_known; /* likewise */
+    bool unread;            /* its definition has changed in a way that could not be read */
+    bool gone;              /* Hive has dropped it */
+    bool misaligned;        /* a foreign table whose columns are not where the source has them */
 } sql_marks;
 
 typedef struct sql_object {

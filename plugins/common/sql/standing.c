@@ -20,8 +20,7 @@ static const mark_member causes[] = {
     {MEMBER(retired)}, {MEMBER(incomplete)}, {MEMBER(kept)},      {MEMBER(unfinished)},
 };
 static const mark_member flags[] = {
-    {MEMBER(discarded)},  {MEMBER(constraints_discarded)}, {MEMBER(unread)}, {MEMBER(gone)},
-    {MEMBER(misaligned)},
+    {MEMBER(known)}, {MEMBER(constraints_known)}, {MEMBER(unread)}, {MEMBER(gone)}, {MEMBER(misaligned)},
 };
 
 sql_marks sql_read_marks(const json *metadata)
@@ -88,8 +87,8 @@ hcs_standing sql_standing(const void *owner, const sql_marks *marks, sql_state s
     hcs_standing standing = {
         .size = sizeof standing,
         .flags = (marks->unfinished ? HCS_STANDING_UNFINISHED : 0) |
-                 (marks->discarded || marks->constraints_discarded ? HCS_STANDING_DISCARDED : 0) |
-                 (marks->unread ? HCS_STANDING_UNREAD : 0) | (marks->gone ? HCS_STANDING_GONE : 0),
+                 (marks->known || marks->constraints_known ? HCS_STANDING_KNOWN : 0) |
+                 (marks->gone ? HCS_STANDING_GONE : 0),
     };
     if (excluded) {
         standing.state = HCS_STATE_EXCLUDED;

@@ -236,6 +236,32 @@ def test_a_parked_rename_takes_its_mark_along_when_it_merges(hive):
     assert states(hive.target) == {}
 
 
+@only(FOREIGN)
+def test_a_name_that_still_reads_the_files_of_a_renamed_table_is_fenced(hive, table):
+    table.configure(options={"filename": "{location}", "format": "csv"})
+    place = {"location": f"{table.folder}/s.t.csv"}
+    hive.alter("s.t", OLD, **place)
+    hive.sync()
+    hive.target.create_view("desk.v", "s.t", "region")
+    hive.rename("s.t", "s.u", OLD, **place)
+    hive.alter("s.u", OLD[::-1], **place)
+    table.store("s.t", region="north", id=1)
+    hive.sync(status=3)
+    assert table.read("s.u") == {"id": 1, "region": "north"}
+    assert table.read("desk.v") is None
+
+
+@only(["sqlite"])
+def test_a_table_that_is_skipped_for_its_type_says_so(hive):
+    hive.configure(unknown_types="skip")
+    hive.start_with({"s.t": ["g geometry"]})
+    assert "geometry" in reasons(hive.target)["s.t"]
+    assert counts(hive.hcatsync) == {"incomplete": 1}
+    hive.drop("s.t")
+    hive.sync()
+    assert states(hive.target) == {}
+
+
 @only(["sqlite"])
 def test_a_suspect_change_makes_its_table_behind_until_it_is_discarded(hive):
     hive.start_with({"s.other": OLD, "s.t": OLD})
@@ -255,8 +281,9 @@ def test_what_sync_cannot_apply_is_behind_but_not_what_merely_exists(site):
     site.alter("sales.t", ints("a"))
     site.sync(status=3)
     assert "would be lost" in reasons(site.target)["sales.t"]
+    assert counts(site.hcatsync, status=3) == {"behind": 1}
     site.target.delete_rows("sales.t")
-    site.hcatsync("errors", "retry")
+    site.sync()
     assert site.columns("sales.t") == "a"
     assert counts(site.hcatsync) == {}
 

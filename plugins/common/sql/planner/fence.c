@@ -4,6 +4,8 @@
  */
 #include "common/sql/planner/internal.h"
 
+#include <string.h>
+
 bool sql_is_aligned(const sql_planner *planner, const sql_object *table, const sql_object *desired)
 {
     uint32_t place = 0;
@@ -22,13 +24,23 @@ bool sql_is_aligned(const sql_planner *planner, const sql_object *table, const s
     return true;
 }
 
+/* Then the files of a name that Hive has given up may be those of a renamed table, which goes on changing. */
+static bool reads_by_location(const sql_settings *settings)
+{
+    for (uint32_t i = 0; settings->table_options && i < settings->table_options->count; i++)
+        if (strstr(settings->table_options->items[i]->text, "{location}"))
+            return true;
+    return false;
+}
+
 static bool may_misread(const sql_planner *planner, const sql_object *table)
 {
     const sql_settings *settings = planner->settings;
     const bool reads_by_name =
         text_equal(table->server, settings->server) && text_equal(settings->wrapper, "hcatsync_fdw");
     return table->kind == SQL_FOREIGN_TABLE && !reads_by_name &&
-           (table->marks.misaligned || table->marks.unread);
+           (table->marks.misaligned || table->marks.unread ||
+            (table->marks.gone && reads_by_location(settings)));
 }
 
 static const char *fence_message(const sql_object *table)

@@ -125,11 +125,11 @@ static void mark_behind(sql_planner *planner, const hcs_change *mark, sql_object
     const char *reason = reason_of(object, mark, "a change to it is not applied");
     if (mark->flags & HCS_CHANGE_OF_CONSTRAINTS) {
         marks->constraints = reason;
-        marks->constraints_discarded = false;
+        marks->constraints_known = mark->flags & HCS_CHANGE_REPORTED;
         return;
     }
     marks->behind = reason;
-    marks->discarded = false;
+    marks->known = mark->flags & HCS_CHANGE_REPORTED;
     marks->unread |= (mark->flags & HCS_CHANGE_UNREAD) != 0;
     marks->gone = (mark->flags & HCS_CHANGE_GONE) || (marks->gone && !mark->table);
     if (mark->table && sql_is_table(object))
@@ -151,11 +151,11 @@ static void mark_settled(const hcs_change *mark, sql_object *object)
     sql_marks *marks = &object->marks;
     if (mark->flags & HCS_CHANGE_OF_CONSTRAINTS) {
         marks->constraints = NULL;
-        marks->constraints_discarded = false;
+        marks->constraints_known = false;
         return;
     }
     marks->behind = NULL;
-    marks->discarded = false;
+    marks->known = false;
     marks->gone &= marks->excluded != NULL;
     marks->unread &= object->kind != SQL_ABSENT;
     if ((mark->flags & HCS_CHANGE_GONE) && object->kind != SQL_ABSENT)
@@ -178,16 +178,16 @@ static void mark_discarded(const hcs_change *mark, sql_object *object)
 {
     sql_marks *marks = &object->marks;
     if (mark->flags & HCS_CHANGE_OF_CONSTRAINTS) {
-        marks->constraints_discarded = object->kind != SQL_ABSENT;
+        marks->constraints_known = object->kind != SQL_ABSENT;
         marks->constraints =
-            marks->constraints_discarded ? "a change to its constraints was discarded; " MEND_ADVICE : NULL;
+            marks->constraints_known ? "a change to its constraints was discarded; " MEND_ADVICE : NULL;
     } else if (object->kind == SQL_ABSENT) {
         *marks = (sql_marks){0};
     } else if (mark->flags & HCS_CHANGE_GONE) {
         keep(object, "Hive has dropped it, and that change was discarded");
     } else {
         marks->behind = "a change to it was discarded; " MEND_ADVICE;
-        marks->discarded = true;
+        marks->known = true;
     }
 }
 
@@ -206,7 +206,7 @@ void sql_observe(sql_planner *planner, const hcs_change *mark, sql_object *objec
                                                                      difference))
                              : NULL;
         marks->behind = NULL;
-        marks->discarded = marks->unread = marks->gone = false;
+        marks->known = marks->unread = marks->gone = false;
     }
     if (mark->flags & HCS_CHANGE_GONE)
         note_gone(object);
@@ -356,17 +356,17 @@ static void mend_definition(sql_planner *planner, const review *self, sql_object
     const sql_verdict *verdict = self->verdict;
     const char *shortfall = sql_bounded_reason(table, verdict->shortfall);
     if (table->kind == SQL_ABSENT) {
-        /* A table that the target could never hold is passed over, but one that it has lost is missed. */
+        /* A table that the target has lost is behind. One that it could never hold lacks all its columns. */
         const bool is_lost = self->change->former || before.differs;
-        /* Without one known column, some targets cannot make it. That is the catalog's lack, and is shown. */
-        table->marks = (sql_marks){.differs = is_lost ? shortfall : NULL,
-                                   .incomplete = sql_bounded_reason(table, self->change->table->incomplete)};
+        const char *lack = sql_bounded_reason(table, self->change->table->incomplete);
+        table->marks =
+            (sql_marks){.differs = is_lost ? shortfall : NULL, .incomplete = lack ? lack : shortfall};
         return;
     }
     table->marks = (sql_marks){.differs = shortfall,
                                .incomplete = sql_bounded_reason(table, verdict->incomplete),
                                .constraints = before.constraints,
-                               .constraints_discarded = before.constraints_discarded,
+                               .constraints_known = before.constraints_known,
                                .unfinished = before.unfinished};
     /* Only then, since a target that reads Hive itself may have a later definition than the change's. */
     if (shortfall || verdict->incomplete)
@@ -382,7 +382,7 @@ static void mend(sql_planner *planner, const review *self, sql_object *object)
         mend_definition(planner, self, object);
     } else if (kind == HCS_CHANGE_CONSTRAINTS) {
         object->marks.constraints = NULL;
-        object->marks.constraints_discarded = false;
+        object->marks.constraints_known = false;
     } else if (object->record.state == SQL_STATE_KEPT) {
         keep(object, NULL);
     } else {
