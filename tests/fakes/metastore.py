@@ -175,7 +175,11 @@ class StandInMetastore:
         return {"str": self.uuid}
 
     def on_get_config_value(self, arguments):
-        return {"str": self.listeners if "transactional" in arguments[1] else ""}
+        settings = {
+            "hive.metastore.transactional.event.listeners": self.listeners,
+            "hive.metastore.server.max.threads": "1000",
+        }
+        return {"str": settings.get(arguments[1], arguments[2])}
 
     def on_get_database(self, arguments):
         return {"rec": {1: {"str": arguments[1]}, 3: {"str": self.warehouse}}}

@@ -171,7 +171,7 @@ class HiveClient:
         self, db: str, name: str, partition: Sequence[str] | None = None, replace: bool = False
     ) -> None:
         """Report an insert, as a query engine does once it has written its files."""
-        data = {"insertData": {"filesAdded": [], "replace": replace}}
+        data = {"insertData": {"filesAdded": []} | ({"replace": replace} if self._version > 2 else {})}
         request = {"successful": True, "data": data, "dbName": db, "tableName": name}
         self.call("fireListenerEvent", request | {"partitionVals": partition})
 

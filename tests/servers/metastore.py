@@ -243,7 +243,9 @@ class Metastore(java.JavaServer):
         return renamed | {
             "hive.metastore.uris": self.uri,
             "hive.metastore.schema.verification": False,
-            "datanucleus.schema.autoCreateAll": True,
+            # Not its constraints, which are stricter than those of Hive's own schema.
+            "datanucleus.schema.autoCreateTables": True,
+            "datanucleus.schema.autoCreateColumns": True,
         }
 
     def _security_settings(self) -> dict[str, object]:

@@ -1,7 +1,7 @@
 /*
- * How far the log has been read. An id alone cannot say that: before Hive 3, two metastores can give one id
- * to two events (twins), and the second may be committed after we have read on. So the cursor remembers the
- * events of the last few ids, and those ids are read again.
+ * How far the log has been read. An id alone cannot say that: before Hive 3, statements that run at once can
+ * give one id to two events (twins), and the second may be committed after we have read on. So the cursor
+ * remembers the events of the last few ids, and those ids are read again.
  *
  * A position is "ID.TWINS.MARK": the highest id read, how many twins were read among the last WINDOW_IDS, and
  * a checksum of the event at ID, which tells it from its twin, or from the event of a log that started over.

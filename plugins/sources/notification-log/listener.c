@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 
 #define REMEDY                                                                                               \
     "set hive.metastore.transactional.event.listeners to "                                                   \
@@ -18,38 +17,34 @@ enum {
 
 /* ---- Asking the server ----------------------------------------------------------------------------- */
 
-/* *value stays NULL if the server does not say. False in an outage. */
+/* *value is empty if the setting is not set, or if the server does not say. False in an outage. */
 static bool read_setting(metastore *server, const void *owner, const char *name, const char **value,
                          errbuf *error)
 {
-    static const char untold[] =
-        "?"; /* Hive knows these settings, but what imitates it may echo the default */
     buffer arguments = buffer_new(owner);
     thrift_put_text(&arguments, 1, name);
-    thrift_put_text(&arguments, 2, untold);
+    thrift_put_text(&arguments, 2, "");
     const thrift *answer;
     const rpc_result result = metastore_call(server, owner, "get_config_value", &arguments, &answer, error);
-    if (!text_equal(thrift_text(answer), untold))
-        *value = thrift_text(answer);
+    *value = thrift_text(answer) ? answer->text : "";
     return result != RPC_BROKEN;
 }
 
 hcs_status listener_require(const hcs_host *host, metastore *server, bool *is_known)
 {
-    static const char *const settings[] = {"hive.metastore.transactional.event.listeners",
-                                           "hive.metastore.event.listeners"};
     AUTO_FREE void *scratch = mem_scope(NULL);
-    bool has_none = true;
-    *is_known = false;
-    for (size_t i = 0; i < COUNT_OF(settings) && !*is_known; i++) {
-        const char *classes = NULL;
-        errbuf error;
-        if (!read_setting(server, scratch, settings[i], &classes, &error))
-            return host->fail(host, HCS_DISCONNECTED, "%s", error.text);
-        has_none &= classes && !classes[strspn(classes, ", \t\r\n")];
-        *is_known = classes && strstr(classes, "DbNotificationListener");
-    }
-    if (!has_none)
+    const char *transactional;
+    const char *others;
+    const char *always_set; /* shows that the server tells its settings, as an imitation of Hive may not */
+    errbuf error;
+    if (!read_setting(server, scratch, "hive.metastore.transactional.event.listeners", &transactional,
+                      &error) ||
+        !read_setting(server, scratch, "hive.metastore.event.listeners", &others, &error) ||
+        !read_setting(server, scratch, "hive.metastore.server.max.threads", &always_set, &error))
+        return host->fail(host, HCS_DISCONNECTED, "%s", error.text);
+    const char *classes = mem_format(scratch, "%s,%s", transactional, others);
+    *is_known = strstr(classes, "DbNotificationListener") != NULL;
+    if (classes[strspn(classes, ", \t\r\n")] || !*always_set)
         return HCS_OK;
     return host->fail(host, HCS_FATAL,
                       "the metastore at %s has no listener, so it logs no changes: " REMEDY CATCH_UP,

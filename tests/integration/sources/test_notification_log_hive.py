@@ -1,8 +1,10 @@
 """Following real metastores, through Thrift and over ODBC."""
 
+import itertools
 import random
 import threading
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 
 import pytest
@@ -290,6 +292,49 @@ def test_an_outage_of_the_metastores_database(hcatsync, postgres, hive4, through
     assert "api.auth" not in daemon.log and hcatsync.parked() == []
 
 
+def test_each_kind_of_event_that_hive_2_logs(hcatsync, postgres, hive2):
+    hive = hive2.client
+    steps = [
+        lambda: hive.create_table("sales", "t", INT_ID, partition_keys=[("day", "string")]),
+        lambda: hive.add_partition("sales", "t", ["1"]),
+        lambda: hive.insert("sales", "t", ["1"]),
+        lambda: hive.drop_partition("sales", "t", ["1"]),
+        lambda: hive.alter_table("sales", "t", columns=[*INT_ID, ("more", "int")]),
+        lambda: hive.rename_table("sales", "t", "stock", "u"),
+        lambda: hive.create_view("sales", "v", INT_ID, "SELECT id FROM stock.u"),
+        lambda: hive.drop_table("sales", "v"),
+        lambda: hive.drop_database("stock", cascade=True),
+    ]
+    for database in ("sales", "stock"):
+        hive.create_database(database)
+    follow(hcatsync, postgres, None, odbc=hive2.odbc)  # with no block, so only the events can do it
+    for step in steps:
+        step()
+        hcatsync.once()
+        assert postgres.tables() == hive2.tables()
+
+
+def test_hive_2_gives_one_id_to_statements_that_run_at_once(hcatsync, postgres, hive2):
+    def create_some(client, prefix):
+        for number in range(5):
+            client.create_table("sales", f"{prefix}_{number}", INT_ID)
+
+    def race():
+        prefixes = [f"t{next(numbers)}" for _ in clients]
+        list(pool.map(create_some, clients, prefixes))
+        return hive2.client.current_event_id() - first < len(hive2.client.tables("sales"))
+
+    hive2.client.create_database("sales")
+    first, numbers = hive2.client.current_event_id(), itertools.count()
+    follow(hcatsync, postgres, hive2.block)
+    hcatsync.once()
+    daemon = hcatsync.start()
+    with hive2.server.client() as second, ThreadPoolExecutor() as pool:
+        clients = [hive2.client, second]
+        daemon.until(race, "two events with one id")
+    until_mirrored(daemon, postgres, hive2.tables())
+
+
 def test_hive_2_logs_no_constraints_so_a_reconcile_brings_them(hcatsync, postgres, hive2):
     def keys():
         return postgres.query(
@@ -310,15 +355,15 @@ def test_hive_2_logs_no_constraints_so_a_reconcile_brings_them(hcatsync, postgre
     assert keys() == [("f",), ("p",)]
 
 
-def test_a_server_without_a_listener_says_so(hcatsync, postgres, hive3):
-    server = hive3.second_server()
+@pytest.mark.parametrize("every_hive", ["hive2", "hive3"], indirect=True)
+def test_a_server_without_a_listener_says_so(hcatsync, postgres, every_hive):
+    server = every_hive.second_server()
     del server.settings["metastore.transactional.event.listeners"]
-    follow(hcatsync, postgres, hive3.block)
-    hcatsync("validate", "--connect")
     with server:
         follow(hcatsync, postgres, {"uri": server.uri})
         for said in (hcatsync("validate", "--connect", status=1).out, hcatsync("run", status=1).log):
             assert "has no listener" in said and "hive.metastore.transactional.event.listeners" in said
+        server.kill()
 
 
 def test_odbc_sees_tables_change_while_nothing_is_logged(hcatsync, postgres, hive3):
