@@ -63,18 +63,19 @@ const char *disposition_name(disposition_kind kind)
     return names[kind];
 }
 
-batch *batch_of_marks(batch_marks marks)
+batch *batch_of_progress(batch_progress progress)
 {
     batch *self = mem_new(NULL, batch);
-    self->marks = marks;
-    self->marks.position.text = mem_text(self, marks.position.text);
-    self->marks.scanned_through = mem_text(self, marks.scanned_through);
+    self->progress = progress;
+    self->progress.position.text = mem_text(self, progress.position.text);
+    self->progress.scanned_through = mem_text(self, progress.scanned_through);
     return self;
 }
 
 bool batch_is_empty(const batch *self)
 {
-    const batch_marks *marks = &self->marks;
-    return self->count == 0 && !marks->voids_versions && !marks->begins_scan && !marks->asks_for_scan &&
-           !marks->position.text && !marks->ends_scan && !self->sightings && self->sign_count == 0;
+    const batch_progress *progress = &self->progress;
+    return self->count == 0 && !progress->voids_versions && !progress->begins_scan &&
+           !progress->asks_for_scan && !progress->position.text && !progress->ends_scan && !self->sightings &&
+           self->sign_count == 0;
 }

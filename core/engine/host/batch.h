@@ -72,7 +72,7 @@ typedef struct batch_item {
 } batch_item;
 
 /* What a batch does to a sink's checkpoint. A batch may consist of this alone. */
-typedef struct batch_marks {
+typedef struct batch_progress {
     /* With its first change. */
     bool voids_versions; /* the stream is a new one, so its versions may repeat those of the old */
     bool begins_scan;    /* the sink has no position until the scan ends */
@@ -82,24 +82,24 @@ typedef struct batch_marks {
     stream_position position;
     bool ends_scan;
     const char *scanned_through; /* optional: the newest version that was read before that scan */
-} batch_marks;
+} batch_progress;
 
-/* Sinks read it from their threads, so its items and marks do not change once it is dispatched. */
+/* Sinks read it from their threads, so its items and progress do not change once it is dispatched. */
 typedef struct batch {
     batch_item *items;
     size_t count;
     struct sightings *sightings; /* optional; they go with its last change */
     struct batch_sign *signs;    /* in the order of their records: see read/signs.h */
     size_t sign_count;
-    batch_marks marks;
+    batch_progress progress;
     bool is_from_scan;
     receipt *receipts;
     size_t receipt_count;
     int64_t oldest_ms; /* the time of its first record that has one */
 } batch;
 
-/* One that has nothing but these marks, and no owner. */
-batch *batch_of_marks(batch_marks marks);
+/* One that has nothing but this, and no owner. */
+batch *batch_of_progress(batch_progress progress);
 /* Whether there is anything in it for a sink to do. */
 bool batch_is_empty(const batch *self);
 

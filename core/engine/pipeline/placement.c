@@ -132,10 +132,10 @@ void placement_note_starts(const placement *self)
     SINK_FOREACH(sink, source->fanout) {
         if (!source->stream || (sink->position.text && !reads_anew))
             continue;
-        batch_marks start = {.voids_versions = placement_voids_versions(self, sink)};
+        batch_progress start = {.voids_versions = placement_voids_versions(self, sink)};
         if (skips_backlog(source) && !reads_anew)
             start.position = source->head;
         start.ends_scan = sink_can_be_scanned(sink) && !sink_session(sink)->checkpoint.scanned_settings;
-        fanout_dispatch_to(sink, batch_of_marks(start));
+        fanout_dispatch_to(sink, batch_of_progress(start));
     }
 }

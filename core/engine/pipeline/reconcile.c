@@ -135,8 +135,8 @@ void reconcile_copy(reconcile *self, const placement *places)
         warn_if_stop_is_weak(self);
     SINK_FOREACH(sink, self->router->fanout)
         if (sink->is_chosen && self->purpose == SCAN_TO_CATCH_UP)
-            fanout_dispatch_to(sink, batch_of_marks((batch_marks){placement_voids_versions(places, sink),
-                                                                  .begins_scan = true}));
+            fanout_dispatch_to(sink, batch_of_progress((batch_progress){
+                                         placement_voids_versions(places, sink), .begins_scan = true}));
     router_copy(self->router, self->scan);
 }
 
@@ -144,13 +144,13 @@ void reconcile_seal(reconcile *self)
 {
     router *through = self->router;
     const buffer *newest = &router_batcher(through)->newest;
-    const batch_marks seal = {
+    const batch_progress seal = {
         .position = self->purpose == SCAN_TO_CATCH_UP ? through->head : (stream_position){0},
         .ends_scan = true,
         .scanned_through = newest->size ? newest->data : NULL,
     };
     if (self->purpose != SCAN_FOR_COMMAND && !self->was_refused)
-        fanout_dispatch(through->fanout, batch_of_marks(seal), TO_CHOSEN);
+        fanout_dispatch(through->fanout, batch_of_progress(seal), TO_CHOSEN);
     self->completed += !self->was_refused;
     schedule_next(self);
 }

@@ -105,9 +105,9 @@ static disposition_kind route(batcher *self, pending_event *event, bool is_repea
                    ? signs_add_transaction(self->batch, self->context, event, error)
                    : RECORD_IGNORED;
     if (about->needs_scan && self->decoder.metastore)
-        self->batch->marks.asks_for_scan = true;
+        self->batch->progress.asks_for_scan = true;
     if (about->type == ENVELOPE_FOREIGN && self->decoder.metastore) {
-        self->batch->marks.asks_for_scan = true;
+        self->batch->progress.asks_for_scan = true;
         return RECORD_APPLIED;
     }
     if (about->type == ENVELOPE_FOREIGN)
@@ -147,8 +147,8 @@ static void note_record(batcher *self, const pending_event *event)
     if (!to->oldest_ms)
         to->oldest_ms = time_ms;
     if (record->position) {
-        mem_free(to->marks.position.text);
-        to->marks.position = (stream_position){mem_text(to, record->position), record->sequence, time_ms};
+        mem_free(to->progress.position.text);
+        to->progress.position = (stream_position){mem_text(to, record->position), record->sequence, time_ms};
     }
     if (event->version && version_is_news(event->version, self->newest.data)) {
         buffer_resize(&self->newest, 0);
@@ -187,7 +187,7 @@ static hcs_status batch_record(batcher *self, hcs_record *record)
         decoder_reject(&self->decoder, self->batch, event, error.text);
     /* It may have been a rename, whose former name only a scan can find. */
     if (!is_readable && about->kind == HCS_CHANGE_TABLE && self->decoder.metastore)
-        self->batch->marks.asks_for_scan = true;
+        self->batch->progress.asks_for_scan = true;
     if (result->kind == RECORD_EXCLUDED)
         sightings_take_excluded(self->batch->sightings, event);
     else if (result->kind != RECORD_FOLDED)

@@ -2,7 +2,6 @@
 
 #include <assert.h>
 
-#include "engine/read/fields.h"
 #include "engine/read/filter.h"
 #include "engine/read/lookup.h"
 #include "engine/read/sightings.h"
@@ -163,7 +162,7 @@ hcs_status decoder_fill(const decoder *self, batch *to, pending_event *const *su
 
     hcs_status status = HCS_OK;
     for (size_t i = 0; self->metastore && i < count && status == HCS_OK; i++)
-        status = fields_look_up(self->metastore, all[i].change);
+        status = lookup_fields(self->metastore, all[i].change);
     if (self->metastore && status == HCS_OK)
         status = look_up(self, to, all, count, HCS_PART_DEFINITION);
     if (self->metastore && self->grant_parts && status == HCS_OK)

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "decode/decode.h"
 #include "engine/host/batch.h"
-#include "engine/read/fields.h"
+#include "model/model.h"
 
 enum {
     FETCH_SIZE = 100
@@ -110,7 +110,53 @@ hcs_status lookup_parts(instance *metastore, lookup *lookups, size_t count, uint
         mem_free(query.answers);
     }
     for (size_t i = 0; parts & HCS_PART_DEFINITION && i < count && status == HCS_OK; i++)
-        status = fields_look_up(metastore, lookups[i].change);
+        status = lookup_fields(metastore, lookups[i].change);
+    return status;
+}
+
+static bool is_up_to_serde(const hcs_change *change)
+{
+    return change->table && change->table->flags & HCS_TABLE_SERDE_COLUMNS;
+}
+
+/*
+ * The metastore speaks of today's table, and an event may be older. If the name has since gone to a table of
+ * another kind, its columns are not taken: the events that are still to come will say what happened.
+ */
+static bool use_answers(const chunk *answers, hcs_change *change, errbuf *error)
+{
+    hcs_change today = {0};
+    for (size_t i = 0; i < answers->count; i++) {
+        const hcs_record *answer = answers->records[i];
+        if (answer->format != HCS_FORMAT_FIELDS && !decode_part(answers, answer, &today, error))
+            return false;
+        if (answer->format == HCS_FORMAT_FIELDS && is_up_to_serde(&today))
+            return decode_part(change, answer, change, error);
+    }
+    return error_set(error, "the table has since been dropped, renamed or redefined");
+}
+
+static void explain(hcs_change *change, const char *cause)
+{
+    hcs_table *table = mem_new(change, hcs_table);
+    *table = *change->table;
+    table->incomplete =
+        mem_format(table, "%s, and the metastore did not give them: %s", table->incomplete, cause);
+    change->table = table;
+}
+
+hcs_status lookup_fields(instance *metastore, hcs_change *change)
+{
+    if (!change || change->kind != HCS_CHANGE_TABLE || !is_up_to_serde(change) ||
+        !(metastore->plugin->source->flags & HCS_SOURCE_HAS_FIELDS))
+        return HCS_OK;
+    request query = {metastore, change->name->database, .tables = {change->name->table}, .count = 1,
+                     .parts = HCS_PART_DEFINITION | HCS_PART_FIELDS};
+    const hcs_status status = instance_run(metastore, ask_for_parts, &query);
+    errbuf error;
+    if (status == HCS_OK && !use_answers(query.answers, change, &error) && change->table->incomplete)
+        explain(change, model_text(&(arena){.owner = query.answers}, slice_of_text(error.text)));
+    mem_free(query.answers);
     return status;
 }
 

@@ -28,6 +28,9 @@ typedef struct lookup {
 
 /* Fetches `parts` (HCS_PART_*) for each, in as few calls as their order allows. */
 hcs_status lookup_parts(instance *metastore, lookup *lookups, size_t count, uint32_t parts);
+/* Asks for the columns of a table whose serde decides on them, as lookup_parts() does. It costs nothing for
+ * any other change. Without an answer, the table stays as it is, which may be incomplete. */
+hcs_status lookup_fields(instance *metastore, hcs_change *change);
 /* If it cannot, the instance's `retry.error` has the reason. */
 hcs_status lookup_is_possible(instance *metastore, uint32_t parts, bool *can);
 

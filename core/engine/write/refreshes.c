@@ -231,18 +231,18 @@ static hcs_status need_writes(refreshes *self)
 hcs_status refreshes_deliver(refreshes *self, delivery *order)
 {
     session *sink = self->sink;
-    const batch_marks *marks = &order->batch->marks;
+    const batch_progress *progress = &order->batch->progress;
     if (sink->context->policy->input != INPUT_SOURCE || order->batch->is_from_scan ||
         !(sink->sink->plugin->sink->kinds & HCS_CHANGE_REFRESH))
         return writer_deliver(sink, order);
     assert(!order->is_trial);
 
     hcs_status status = need_writes(self);
-    if (status == HCS_OK && marks->begins_scan && has_followed(&sink->checkpoint))
+    if (status == HCS_OK && progress->begins_scan && has_followed(&sink->checkpoint))
         status = refresh_all(sink, order);
     /* A snapshot leaps to the end of the log. A source without positions still gives all that it has. */
-    const bool leaps = marks->begins_scan && context_has_positions(sink->context);
-    if (leaps || marks->voids_versions)
+    const bool leaps = progress->begins_scan && context_has_positions(sink->context);
+    if (leaps || progress->voids_versions)
         open_writes_start_over(self->writes, leaps);
     if (status == HCS_OK)
         status = deliver_expanded(self, order);

@@ -9,38 +9,38 @@
 
 /* ---- The checkpoint, before and after a batch ---- */
 
-static void mark_start(transaction *current, const delivery *order)
+static void record_start(transaction *current, const delivery *order)
 {
-    const batch_marks *marks = &order->batch->marks;
+    const batch_progress *progress = &order->batch->progress;
     checkpoint *next = &current->checkpoint;
-    if (marks->voids_versions) {
+    if (progress->voids_versions) {
         next->epoch++;
         next->newest_version = NULL;
         next->scanned_through = NULL;
     }
-    if (marks->voids_versions || marks->begins_scan) {
+    if (progress->voids_versions || progress->begins_scan) {
         next->stream = mem_text(current, order->stream);
         next->position = (stream_position){0};
     }
-    if (marks->begins_scan)
+    if (progress->begins_scan)
         next->scanned_settings = "";
-    if (marks->asks_for_scan)
+    if (progress->asks_for_scan)
         checkpoint_ask_for_scan(next, true);
 }
 
-static void mark_end(transaction *current, const delivery *order)
+static void record_end(transaction *current, const delivery *order)
 {
-    const batch_marks *marks = &order->batch->marks;
+    const batch_progress *progress = &order->batch->progress;
     checkpoint *next = &current->checkpoint;
     /* A scan does not answer what was asked for after it began. */
-    if (marks->ends_scan && next->scan_asked_in <= order->scan_began)
+    if (progress->ends_scan && next->scan_asked_in <= order->scan_began)
         next->scanned_settings = current->session->settings;
-    if (marks->scanned_through && version_is_news(marks->scanned_through, next->scanned_through))
-        next->scanned_through = mem_text(current, marks->scanned_through);
-    if (marks->position.text && !checkpoint_is_past(next, order->stream, marks->position.text)) {
+    if (progress->scanned_through && version_is_news(progress->scanned_through, next->scanned_through))
+        next->scanned_through = mem_text(current, progress->scanned_through);
+    if (progress->position.text && !checkpoint_is_past(next, order->stream, progress->position.text)) {
         next->stream = mem_text(current, order->stream);
-        next->position = marks->position;
-        next->position.text = mem_text(current, marks->position.text);
+        next->position = progress->position;
+        next->position.text = mem_text(current, progress->position.text);
     }
 }
 
@@ -187,7 +187,7 @@ static hcs_status deliver_part(transaction *current, void *argument)
     const size_t end = current->first + current->count;
     assert(end <= from->count);
     if (current->first == 0)
-        mark_start(current, order);
+        record_start(current, order);
     if (sink->context->config->metastore)
         current->checkpoint.imported_grants |= sink->wanted_grants | policy->for_sinks.grants;
 
@@ -234,7 +234,7 @@ static hcs_status deliver_part(transaction *current, void *argument)
     if (!policy->compares)
         versions_save(known);
     if (end == from->count)
-        mark_end(current, order);
+        record_end(current, order);
     if (end == from->count && order->at_end && status == HCS_OK)
         status = order->at_end(current, order->at_end_argument);
     current->commits = true;
