@@ -86,6 +86,8 @@ typedef struct sql_record {
     const char *view_text;
     const char *stamp;        /* the driver's: tells the object from a later one of its name */
     const char *refreshed_at; /* as the driver spells it, and takes it back */
+    const char *synced_at;    /* likewise */
+    bool keeps_time;          /* nothing that a user sees has changed, so `synced_at` stays */
     const char *metadata;     /* the planner's own JSON, of any length; drivers only keep it */
     const char *standing;     /* these two repeat, for users, what the marks come to; see standing.h */
     const char *reason;

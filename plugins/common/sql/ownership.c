@@ -134,13 +134,26 @@ void sql_claim(const sql_settings *settings, sql_object *object, const hcs_table
     record->view_text = table->view_text;
 }
 
+/* As a table that an earlier release made does, at its next definition. */
+static bool gains_only_provenance(const sql_object *before, const sql_object *after)
+{
+    if (before->provenance || !after->provenance)
+        return false;
+    AUTO_FREE sql_object *without = sql_object_draft(after, after);
+    without->provenance = NULL;
+    without->record.metadata = write_metadata(without);
+    return sql_same_record(&before->record, &without->record);
+}
+
 void sql_conclude(sql_plan *plan, const sql_object *before, sql_object *after)
 {
     after->record.metadata = write_metadata(after);
     sql_record_standing(after);
     if (!after->record.refreshed_at)
         after->record.refreshed_at = before->record.refreshed_at;
-    if (plan->step_count > 0 || before->replaced || !sql_same_record(&before->record, &after->record))
+    const bool is_changed = plan->step_count > 0 || before->replaced;
+    after->record.keeps_time = !is_changed && gains_only_provenance(before, after);
+    if (is_changed || !sql_same_record(&before->record, &after->record))
         sql_plan_result(plan, after);
 }
 

@@ -323,6 +323,8 @@ static void read_record(void *context, uint32_t index, sql_row row)
             *sql_record_member(&object->record, field) = mem_text(object, value);
         else if (field->source == SQL_FROM_STAMP)
             object->record.stamp = mem_text(object, value);
+        else if (field->source == SQL_FROM_TIME)
+            object->record.synced_at = mem_text(object, value);
         else if (field->source == SQL_FROM_STATE && !field->write)
             object->record.state = sql_state_from_text(value);
     }
@@ -367,6 +369,8 @@ static const char *value_of(const sql_object *object, const sql_field *field)
         return sql_state_text(object->record.state);
     case SQL_FROM_STAMP:
         return object->record.stamp;
+    case SQL_FROM_TIME:
+        return object->record.keeps_time ? object->record.synced_at : NULL;
     default:
         return *sql_record_member(&object->record, field);
     }
@@ -375,7 +379,7 @@ static const char *value_of(const sql_object *object, const sql_field *field)
 static void write_record(json_writer *writer, const void *objects, uint32_t index)
 {
     for (const sql_field *field = sql_fields; field->name; field++)
-        if (!field->write)
+        if (!field->write || field->source == SQL_FROM_TIME)
             json_put_optional(writer, field->name, value_of(((sql_object *const *)objects)[index], field));
 }
 
@@ -394,8 +398,7 @@ static void save_each(request *self, sql_object *const *objects, uint32_t count)
         }
         sql_values values = {0};
         for (const sql_field *field = sql_fields; field->name; field++)
-            if (field->source != SQL_FROM_TARGET)
-                mem_push(self, values.items, values.count, value_of(objects[i], field));
+            mem_push(self, values.items, values.count, value_of(objects[i], field));
         bool exists = false;
         self->status = sql_registry_query(self->target, (sql_query){insert, values, .is_duplicate = &exists});
         mem_push(self, values.items, values.count, name.schema);

@@ -88,7 +88,7 @@ typedef enum sql_source {
     SQL_FROM_KIND,
     SQL_FROM_STATE,
     SQL_FROM_STAMP,
-    SQL_FROM_TARGET, /* `write` takes no parameter */
+    SQL_FROM_TIME, /* NULL, unless the row is to keep its time */
 } sql_source;
 
 enum {

@@ -16,7 +16,7 @@ const sql_field sql_fields[] = {
     {"target_name", "{indexed 128} NOT NULL", 1, 0, SQL_FROM_NAME},
     {"kind", "{text 32} NOT NULL", 1, 0, SQL_FROM_KIND},
     {"location", "{long_text}", 1, 0, RECORD(location)},
-    {"synced_at", "{time} NOT NULL", 1, 0, SQL_FROM_TARGET, .write = "{now}"},
+    {"synced_at", "{time} NOT NULL", 1, 0, SQL_FROM_TIME, .write = "COALESCE({kept_time}, {now})"},
     {"refreshed_at", "{time}", 1, 0, RECORD(refreshed_at)},
     {"pipeline", "{text 255} NOT NULL", 1, SQL_FIELD_COMMON, RECORD(pipeline)},
     {"schema_prefix", "{text 255} NOT NULL", 1, SQL_FIELD_COMMON, RECORD(prefix)},
@@ -58,6 +58,7 @@ static const sql_word standard_words[] = {
     {"stamp", "stamp"},
     {"stamp_type", "{text 40}"},
     {"new_stamp", "?"},
+    {"kept_time", "?"},
     {"new_state", "CAST(? AS VARCHAR(16))"},
     {"unlocked", ""}, /* after a query that must not wait for a lock on the target's catalog */
     {"is_shown",

@@ -10,6 +10,7 @@ static const sql_word words[] = {
     {"text", "VARCHAR(@ OCTETS)"},
     {"large_text", "CLOB(@ OCTETS)"},
     {"now", "CURRENT TIMESTAMP - CURRENT TIMEZONE"},
+    {"kept_time", "CAST(? AS TIMESTAMP)"},
     {"ago", "{now} - @ DAYS"},
     /* The view does not ask the catalog, on which its readers would wait while we change a table. */
     {"is_shown", "target_name <> '' AND (state <> 'gone' OR standing IS NOT NULL)"},

@@ -53,6 +53,7 @@ static const sql_word words[] = {
     {"new_stamp", "(SELECT oid FROM pg_class WHERE state <> 'gone' AND relname = target_name::name"
                   " AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = target_schema::name))"},
     {"new_state", "state"},
+    {"kept_time", "synced_at"},
     {0},
 };
 

@@ -15,6 +15,7 @@ IN_SQLITE = [
     (r" FETCH FIRST (\d+) ROWS? ONLY", r" LIMIT \1"),
     (r"CURRENT TIMESTAMP - CURRENT TIMEZONE - (\d+) DAYS", r"NEXT_TIME(\1)"),
     (r"CURRENT TIMESTAMP - CURRENT TIMEZONE", "NEXT_TIME()"),
+    (r"CAST\(\? AS TIMESTAMP\)", "?"),
     (r"\bSESSION_USER\b", "SESSION_USER()"),
     (
         r"TABLE\(SYSPROC.ADMIN_GET_TAB_INFO\((CAST.+?\)\)), (CAST.+?\)\))\)\)",

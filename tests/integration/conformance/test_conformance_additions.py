@@ -18,7 +18,9 @@ def comment(target, name, column, text):
     elif column:
         target.query(f"COMMENT ON COLUMN {target.quoted(name)}.{target.identifier(column)} IS '{text}'")
     else:
-        target.query(f"COMMENT ON {'' if target.holds_rows else 'FOREIGN'} TABLE {target.quoted(name)} IS '{text}'")
+        target.query(
+            f"COMMENT ON {'' if target.holds_rows else 'FOREIGN'} TABLE {target.quoted(name)} IS '{text}'"
+        )
 
 
 def add_column(target, name):

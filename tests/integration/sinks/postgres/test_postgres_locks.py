@@ -92,7 +92,9 @@ def test_we_also_yield_for_the_locks_that_a_change_takes_beyond_its_table(hive, 
         hive.alter("s.t", WIDER)
         run = pool.submit(hcatsync.once, hive.take(), status=3)
         wait_until(lambda: is_stalled(postgres), "the long statement")
-        query = pool.submit(user.execute, f"BEGIN; SET LOCAL deadlock_timeout = '1h'; {holding} TABLE s.first")
+        query = pool.submit(
+            user.execute, f"BEGIN; SET LOCAL deadlock_timeout = '1h'; {holding} TABLE s.first"
+        )
         wait_until(lambda: waiters(postgres), "the user to wait")
         postgres.query("INSERT INTO s.go DEFAULT VALUES", role="postgres")
         query.result()
@@ -151,7 +153,9 @@ def test_a_view_that_does_not_compile_is_not_tried_at_each_retry(hive, hcatsync,
     postgres.query("CREATE VIEW s.sums AS SELECT a + 1 AS next FROM s.t")
     daemon = hcatsync.start()
     daemon.feed([hive.alter("s.t", ["a string", *COLUMNS[1:]])])
-    retried = "SELECT 1 FROM hcatsync.entries WHERE space = 'parked' AND (value::json ->> 'attempts')::int > 1"
+    retried = (
+        "SELECT 1 FROM hcatsync.entries WHERE space = 'parked' AND (value::json ->> 'attempts')::int > 1"
+    )
     daemon.until(lambda: postgres.query(retried), "a retry")
     assert postgres.query("SELECT last_value, is_called FROM s.drops") == [(1, True)]
     postgres.query("CREATE OR REPLACE VIEW s.sums AS SELECT length(a::text) AS next FROM s.t")

@@ -43,7 +43,9 @@ def test_many_columns_are_widened_in_one_rewrite(hive, postgres, target):
     hive.alter("s.t", [f"c{number} bigint" for number in range(40)])
     hive.sync()
     assert postgres.query("TABLE audit") == [("ALTER TABLE",)]
-    assert {kind for _, kind in postgres.tables()["s.t"]} == {"bigint"} and target.rows("s.t", "c39") == [(7,)]
+    assert {kind for _, kind in postgres.tables()["s.t"]} == {"bigint"} and target.rows("s.t", "c39") == [
+        (7,)
+    ]
 
 
 def test_an_event_trigger_that_needs_a_search_path_is_named(hive, hcatsync, postgres):
