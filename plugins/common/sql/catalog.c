@@ -26,6 +26,8 @@ sql_object *sql_object_draft(const void *owner, const sql_object *object)
     draft->grants = copy_list(draft, object->grants, object->grant_count, sizeof(sql_grant));
     draft->default_grants =
         copy_list(draft, object->default_grants, object->default_grant_count, sizeof(sql_grant));
+    draft->former_comments =
+        copy_list(draft, object->former_comments, object->former_comment_count, sizeof(sql_option));
     draft->revoked = copy_list(draft, object->revoked, object->revoked_count, sizeof(sql_grant));
     draft->constraints =
         copy_list(draft, object->constraints, object->constraint_count, sizeof(sql_constraint));

@@ -127,7 +127,7 @@ typedef struct sql_object {
     bool drop_pending;           /* Hive has dropped it, and it is still here */
     const char *accepted_order;  /* the digest of Hive's column order, if we settled for another */
     const char *provenance;      /* which columns and comments are Hive's: see provenance.h */
-    sql_option *former_comments; /* of an absent table: the user's, by column; its own has an empty name */
+    sql_option *former_comments; /* the user's, yet to be put back, by column; the table's has no name */
     uint32_t former_comment_count;
 
     const char *given_to; /* optional: the role that the option `owner` chose. The metadata tells */

@@ -66,20 +66,31 @@ bool sql_is_hives_comment(const sql_object *table, const char *column, const cha
     return table->provenance && has_mark(table->provenance, column, comment);
 }
 
-static void remember(sql_object *tombstone, const sql_object *table, const char *column, const char *comment)
+/* It replaces an earlier one of its column. */
+static void remember(sql_object *heir, const char *column, const char *comment)
 {
-    if (comment && table->provenance && !sql_is_hives_comment(table, column, comment))
-        mem_push(tombstone, tombstone->former_comments, tombstone->former_comment_count,
-                 (sql_option){column ? column : "", comment});
+    for (uint32_t i = 0; i < heir->former_comment_count; i++)
+        if (strcmp(heir->former_comments[i].name, column) == 0) {
+            heir->former_comments[i].value = comment;
+            return;
+        }
+    mem_push(heir, heir->former_comments, heir->former_comment_count, (sql_option){column, comment});
 }
 
-void sql_remember_comments(sql_object *tombstone, const sql_object *table)
+static void remember_if_users(sql_object *heir, const sql_object *table, const char *column,
+                              const char *comment)
 {
-    tombstone->former_comments = table->former_comments; /* if it is a tombstone already */
-    tombstone->former_comment_count = table->former_comment_count;
-    remember(tombstone, table, NULL, table->comment);
+    if (comment && table->provenance && !sql_is_hives_comment(table, column, comment))
+        remember(heir, column ? column : "", comment);
+}
+
+void sql_remember_comments(sql_object *heir, const sql_object *table)
+{
+    for (uint32_t i = 0; i < table->former_comment_count; i++)
+        remember(heir, table->former_comments[i].name, table->former_comments[i].value);
+    remember_if_users(heir, table, NULL, table->comment);
     for (uint32_t i = 0; i < table->column_count; i++)
-        remember(tombstone, table, table->columns[i].name, table->columns[i].comment);
+        remember_if_users(heir, table, table->columns[i].name, table->columns[i].comment);
 }
 
 void sql_read_provenance(sql_object *object, const json *metadata)

@@ -19,8 +19,8 @@ bool sql_is_added_column(const sql_object *table, const char *column);
 /* `column` is NULL for the table's own comment. False without provenance. */
 bool sql_is_hives_comment(const sql_object *table, const char *column, const char *comment);
 
-/* Gives a tombstone the comments that the user had put on `table`. */
-void sql_remember_comments(sql_object *tombstone, const sql_object *table);
+/* Has `heir` keep, until its next definition, the comments that the user had put on `table`. */
+void sql_remember_comments(sql_object *heir, const sql_object *table);
 
 /* This file's part of the metadata. */
 void sql_read_provenance(sql_object *object, const json *metadata);

@@ -125,3 +125,21 @@ def test_diff_lists_only_a_comment_that_hides_hives(hcatsync, hive, target):
         hcatsync("diff")
     assert hive.columns() == {"s.t": [*NAMES, "mine"]}
     assert target.comments("s.t") == MINE | {"a": "the a"}
+
+
+@only(FOREIGN)
+def test_comments_follow_a_rename_whose_definition_is_parked(hive, target):
+    hive.start_with({"s.old": HIVES, "s.new": ["other int"]})
+    comment(target, "s.old", "b", "my b")
+    target.create_view("desk.v", "s.new", "other")
+    hive.drop("s.new")
+    hive.rename("s.old", "s.new", HIVES)
+    assert list(hive.parked()) == ["s.new"]
+    target.drop_view("desk.v")
+    hive.retry()
+    assert target.comments("s.new") == {"a": "the a", "b": "my b"}
+
+    target.query("COMMENT ON COLUMN s.new.b IS NULL")
+    hive.alter("s.new", [*HIVES, "d int"])
+    hive.sync()
+    assert target.comments("s.new") == {"a": "the a"}

@@ -92,26 +92,25 @@ static void keep_comment(const sql_planner *planner, sql_plan *plan, sql_object 
         sql_plan_note(plan, HCS_OUTCOME_WARN, column, "your comment stays, though Hive's is now: %s", hives);
 }
 
-/* As with grants, a name's comments come back only with the same owner in Hive. */
+/* As with grants, a dropped name's comments come back only with the same owner in Hive. */
 static void restore_comments(const sql_planner *planner, sql_plan *plan, sql_object *desired,
-                             const sql_object *tombstone)
+                             const sql_object *earlier)
 {
-    if (!sql_has_our_record(planner->settings, tombstone) ||
-        !text_equal(tombstone->record.hive_owner, plan->change->table->owner))
+    if (!sql_has_our_record(planner->settings, earlier) ||
+        (!sql_is_table(earlier) && !text_equal(earlier->record.hive_owner, plan->change->table->owner)))
         return;
-    for (uint32_t i = 0; i < tombstone->former_comment_count; i++) {
-        const sql_option *former = &tombstone->former_comments[i];
-        keep_comment(planner, plan, desired, tombstone, *former->name ? former->name : NULL, former->value);
+    for (uint32_t i = 0; i < earlier->former_comment_count; i++) {
+        const sql_option *former = &earlier->former_comments[i];
+        keep_comment(planner, plan, desired, earlier, *former->name ? former->name : NULL, former->value);
     }
 }
 
 void sql_keep_additions(const sql_planner *planner, sql_plan *plan, sql_object *desired,
                         const sql_object *table)
 {
-    if (!sql_is_table(table)) {
-        restore_comments(planner, plan, desired, table);
+    restore_comments(planner, plan, desired, table);
+    if (!sql_is_table(table))
         return;
-    }
     keep_columns(planner, desired, table);
     keep_comment(planner, plan, desired, table, NULL, table->comment);
     for (uint32_t i = 0; i < table->column_count; i++)

@@ -1,6 +1,8 @@
 /* Renames. A foreign table stands for a Hive name, so it is created anew; a plain one moves with its rows. */
 #include "common/sql/planner/internal.h"
 
+#include "common/sql/provenance.h"
+
 static void note_rename(sql_plan *plan, const sql_object *former)
 {
     sql_plan_did(plan, "renamed from %s", sql_shown(plan, former->name));
@@ -8,13 +10,14 @@ static void note_rename(sql_plan *plan, const sql_object *former)
 
 /* ---- A foreign table stands for a name: the new one is made, and the old one dropped ---------------- */
 
-/* On its own, so that the grants arrive even if the definition is parked. */
+/* On its own, so that the grants and the user's comments arrive even if the definition is parked. */
 static bool hand_over_grants(sql_planner *planner, sql_plan *plan, const sql_object *former,
                              const sql_object *actual)
 {
     sql_object *table = sql_object_draft(plan, actual);
     table->record.refreshed_at = former->record.refreshed_at;
     sql_inherit_grants(planner, plan, table, former);
+    sql_remember_comments(table, former);
     sql_claim(planner->settings, table, NULL);
     sql_conclude(plan, actual, table);
     return sql_run(planner, plan);

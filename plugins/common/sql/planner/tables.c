@@ -172,6 +172,7 @@ static void update(sql_planner *planner, sql_plan *plan, const sql_object *actua
     sql_object *table = reshape(planner, plan, &difference, exists);
     if (!table)
         return;
+    table->former_comment_count = 0; /* `desired` had them */
     table->accepted_order = settle_order(planner, plan, &difference, table);
     if (table->kind == SQL_FOREIGN_TABLE && !sql_is_aligned(planner, table, desired))
         plan->shortfall = SQL_ORDER_REASON;
