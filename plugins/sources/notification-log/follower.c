@@ -5,6 +5,8 @@
 
 #include "base/bounds.h"
 #include "base/clock.h"
+#include "base/map.h"
+#include "base/text.h"
 #include "sources/notification-log/cursor.h"
 #include "sources/notification-log/listener.h"
 
@@ -37,6 +39,7 @@ typedef struct follower {
     int64_t poll_at_ms;
     uint32_t new_sinks_start; /* HCS_START_* */
     cursor_text head_position;
+    map *changed_at; /* while ids repeat: each table's latest event time, as an int64_t */
 } follower;
 
 /* ---- Reading --------------------------------------------------------------------------------------- */
@@ -167,20 +170,54 @@ static void emit_identity(follower *self)
                                                .sequence = self->cursor.id});
 }
 
-/* Stops at the limit, or before a hole. */
-static uint32_t emit_page(follower *self, const page *events, uint32_t limit)
+static void forget_times(follower *self)
 {
-    uint32_t emitted = 0;
-    for (size_t i = 0; i < events->count && emitted < limit; i++) {
+    mem_free(self->changed_at);
+    self->changed_at = map_new(self);
+}
+
+/*
+ * Where ids were given out twice, a table's later change may have the lower id, so that to follow the ids
+ * would leave the table as it used to be. The events' times show that.
+ */
+static bool keeps_order(follower *self, const event *next)
+{
+    if (self->cursor.twins == 0 && map_count(self->changed_at) > 0)
+        forget_times(self);
+    if (self->cursor.twins == 0 || !next->database || !next->table ||
+        !text_is_any(next->type, "CREATE_TABLE", "ALTER_TABLE", "DROP_TABLE"))
+        return true;
+    AUTO_FREE char *name = mem_format(self, "%s.%s", next->database, next->table);
+    if (!map_has(self->changed_at, name))
+        map_put(self->changed_at, name, mem_new(self->changed_at, int64_t));
+    int64_t *latest = map_get(self->changed_at, name);
+    if (next->time < *latest) {
+        self->host->fail(self->host, HCS_OK,
+                         "the notification log has given out ids a second time, and its event %" PRId64
+                         " is older than the one before it on %s",
+                         next->id, name);
+        return false;
+    }
+    *latest = next->time;
+    return true;
+}
+
+/* Stops at the limit, or before a hole. False if it stopped before an event that is out of order. */
+static bool emit_page(follower *self, const page *events, uint32_t limit, uint32_t *emitted)
+{
+    *emitted = 0;
+    for (size_t i = 0; i < events->count && *emitted < limit; i++) {
         const event *next = &events->events[i];
         if (next->id > self->cursor.id && next->id - self->cursor.id > 1)
             break;
-        if (cursor_is_new(&self->cursor, next)) {
-            emit(self, next);
-            emitted++;
-        }
+        if (!cursor_is_new(&self->cursor, next))
+            continue;
+        if (!keeps_order(self, next))
+            return false;
+        emit(self, next);
+        ++*emitted;
     }
-    return emitted;
+    return true;
 }
 
 /* ---- Gaps ------------------------------------------------------------------------------------------ */
@@ -287,7 +324,11 @@ static hcs_status advance(follower *self, int64_t newest, uint32_t limit, page *
             *state = self->can_reconcile ? HCS_POLL_RESET : HCS_POLL_GAP;
             return HCS_OK;
         }
-        const uint32_t emitted = emit_page(self, *events, limit);
+        uint32_t emitted;
+        if (!emit_page(self, *events, limit, &emitted)) {
+            *state = HCS_POLL_GAP;
+            return HCS_OK;
+        }
         if (emitted > 0) {
             self->active_at_ms = clock_steady_ms();
             self->behind = self->cursor.id < newest;
@@ -356,6 +397,7 @@ static hcs_status seek(void *instance, const char *position)
     self->cursor = cursor_at(0);
     self->behind = false;
     self->is_resuming = true;
+    forget_times(self);
     self->active_at_ms = clock_steady_ms();
     self->review_at_ms = self->poll_at_ms = 0;
     if (position && !cursor_parse(&self->cursor, position))
@@ -444,6 +486,7 @@ static hcs_status open_source(const hcs_host *host, const hcs_setup *setup, void
     *self = (follower){
         .host = host,
         .start = START_AT_OLDEST,
+        .changed_at = map_new(self),
         .can_reconcile = setup->metastore != NULL,
         .page_events = FIRST_PAGE_EVENTS,
         .poll_ms = host->setting(setup->options, "poll")->number,

@@ -119,3 +119,19 @@ def test_a_twin_that_comes_after_its_id_has_left_the_window(
         stand_in.create_twin(event_id, f"sales.twin{event_id}")
     assert ("a second time" in hcatsync.once().log) == reconciles
     assert postgres.tables() == dict.fromkeys(stand_in.tables, ID)
+
+
+def test_a_later_change_with_a_lower_id_is_not_undone(hcatsync, postgres, stand_in):
+    stand_in.create("sales.t")
+    follow(hcatsync, postgres, stand_in.block)
+    hcatsync.once()
+    for name in "ab":
+        stand_in.create(f"sales.{name}")
+    stand_in.alter("sales.t", ["id int", "x int"])
+    stand_in.create_twin(2, "sales.slow")  # Its commit set the sequence back.
+    stand_in.alter("sales.t", ["id int", "x int", "y int"])
+    stand_in.log.events.pop().update(eventId=3, eventTime=stand_in.events[3]["eventTime"] + 1)
+    assert "is older than the one before it on sales.t" in hcatsync.once().log
+    assert [name for name, _ in postgres.tables()["sales.t"]] == ["id", "x", "y"]
+    assert postgres.tables().keys() == stand_in.tables.keys()
+    assert "is older" not in hcatsync.once().log
