@@ -68,8 +68,8 @@
     "    OR (SELECT reloptions IS NOT NULL FROM pg_class WHERE oid = c.reltoastrelid)" \
     "    OR " IS_NOT_DEFAULT("pg_tablespace", "spcname", "c.reltablespace", "default_tablespace") \
     "    OR " IS_NOT_DEFAULT("pg_am", "amname", "c.relam", "default_table_access_method") ")," \
-    "  ('a grant that another role than its owner gave', " HAS_FOREIGN_GRANTS ")," \
-    "  ('the settings of an index', " FINDS("pg_index WHERE indrelid = c.oid AND (indisclustered OR" \
+    "  ('the settings of an index', c.relhasindex AND " \
+         FINDS("pg_index WHERE indrelid = c.oid AND (indisclustered OR" \
     "    (SELECT reloptions IS NOT NULL FROM pg_class WHERE oid = indexrelid) OR " \
          FINDS("pg_description WHERE objoid = indexrelid AND classoid = 'pg_class'::regclass") ")") ")," \
     "  ('its replica identity', c.relkind = 'r' AND c.relreplident <> 'd')," \
@@ -121,7 +121,7 @@ static const char find_tables[] =
     " 'needed', ARRAY(SELECT DISTINCT refobjsubid FROM pg_depend"
     "   WHERE refclassid = 'pg_class'::regclass AND refobjid = c.oid),"
     " 'tuned', ARRAY(SELECT attnum FROM " TUNING " AS tuning UNION ALL SELECT attnum FROM pg_attribute"
-    "   WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped"
+    "   WHERE c.relkind = 'r' AND attrelid = c.oid AND attnum > 0 AND NOT attisdropped"
     "   AND (" HAS_COMPRESSION " OR attlen < 0 AND " HAS_STORAGE ")),"
     " 'server', (SELECT srvname FROM pg_foreign_server WHERE oid = f.ftserver), 'options', f.ftoptions,"
     " 'fenced', c.relkind = 'f' AND " FINDS(FENCES " AND stxrelid = c.oid") ","
@@ -144,7 +144,8 @@ static const char find_schemas[] =
     " 'is_personal', " IS_PERSONAL("target_schema") ","
     " 'default_grants', " GRANTS_JSON(DEFAULT_GRANTS("n.oid")) ","
     " 'depended_on', "
-    FINDS("pg_depend WHERE refclassid = 'pg_namespace'::regclass AND refobjid = n.oid AND deptype = 'n'")
+    DEPENDED_ON("pg_namespace", "n.oid") /* also by default privileges, which a drop would take along */
+    " OR " FINDS("pg_description WHERE objoid = n.oid AND classoid = 'pg_namespace'::regclass")
     ") FROM " NAMES " LEFT JOIN pg_namespace n ON nspname = target_schema WHERE target_name = ''";
 /* clang-format on */
 
@@ -264,6 +265,8 @@ static void read_object(sql_object *object, const json *found)
         mem_push(object, object->options, object->option_count, read_option(object, option->text));
     JSON_FOREACH(grant, grants)
         mem_push(object, object->grants, object->grant_count, read_grant(grant));
+    for (uint32_t i = 0; sql_is_table(object) && i < object->grant_count; i++)
+        object->depended_on |= object->grants[i].grantable; /* its grantee may have passed it on */
     JSON_FOREACH(grant, default_grants)
         mem_push(object, object->default_grants, object->default_grant_count, read_grant(grant));
     JSON_FOREACH(key, keys)
@@ -420,6 +423,9 @@ static const char find_dependents[] =
     " UNION ALL"
     " SELECT json_build_object('description', 'the collation of column ' || attname), 0, 0"
     " FROM subject JOIN pg_attribute a ON attrelid = oid AND a.attnum = subject.attnum WHERE " HAS_COLLATION
+    " UNION ALL"
+    " SELECT json_build_object('description', 'a grant that another role than its owner gave', 'is_part', true),"
+    "  0, 0 FROM subject JOIN pg_class c USING (oid) WHERE $3 IS NULL AND " HAS_FOREIGN_GRANTS
     " ORDER BY 2, 3";
 /* clang-format on */
 

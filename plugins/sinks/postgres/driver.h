@@ -23,6 +23,13 @@ typedef struct pg_reply {
     bool is_triggers_fault; /* an event trigger lacks a name or a privilege */
 } pg_reply;
 
+/* Plans that are over so soon that one look at the locks does for all of their foreign tables. */
+typedef struct pg_burst {
+    sql_plan *const *plans;
+    uint32_t count; /* 0 if each table needs a look of its own */
+    bool has_looked;
+} pg_burst;
+
 /* One connection, always in pipeline mode: statements are queued, and pg_finish() makes the round trip. */
 typedef struct pg {
     sql_target sql;
@@ -33,6 +40,8 @@ typedef struct pg {
     uint32_t queued;
     pg_reply reply;         /* to the last round trip */
     bool may_wait;          /* for a lock, as of the end of the queue: see locks.c */
+    bool allows_bursts;     /* in this transaction */
+    pg_burst burst;         /* the plans that are being queued */
     uint32_t lock_timeouts; /* in this transaction */
     map *vacancies;         /* these two are precheck.c's */
     map *failures;
@@ -64,6 +73,8 @@ void pg_read_flag(void *flag, sql_row row);
 void pg_send_patience(pg *self);
 void pg_send_impatience(pg *self);
 void pg_stop_waiting(pg *self);
+/* Queues the question that sets `allows_bursts`. */
+void pg_ask_about_bursts(pg *self);
 /* These come before a probe of a table's rows, and of views. */
 void pg_lock_for_reading(pg *self, sql_name table);
 void pg_guard_views(pg *self, void *context);

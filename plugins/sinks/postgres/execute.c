@@ -15,6 +15,7 @@ typedef struct window {
     sql_plan *const *plans;
     uint32_t count;
     uint32_t per_savepoint;
+    bool is_burst;
     const sql_plan *polled; /* was refused a lock, and begins a savepoint, so that it alone is repeated */
     int64_t poll_end_ms;
 } window;
@@ -33,6 +34,15 @@ static bool may_be_slow(const sql_step *step)
     const sql_action action = step->action;
     return step->object->kind == SQL_TABLE && (action == SQL_COPY_ROWS || action == SQL_WIDEN_COLUMN ||
                                                action == SQL_RETYPE_COLUMN || action == SQL_ADD_CONSTRAINT);
+}
+
+static bool is_quick(sql_plan *const *plans, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t j = 0; j < plans[i]->step_count; j++)
+            if (plans[i]->steps[j].object->kind == SQL_TABLE || plans[i]->steps[j].dependent)
+                return false;
+    return true;
 }
 
 static void send_plan(pg *self, const sql_plan *plan, origin place)
@@ -101,6 +111,10 @@ static hcs_status blame(pg *self, window *sent)
     sent->plans += from->savepoint;
     sent->count -= from->savepoint;
     self->may_wait = from->could_wait;
+    if (self->burst.has_looked) { /* that look may be what failed, for the sake of any of the plans */
+        sent->is_burst = false;
+        return HCS_OK;
+    }
     if (text_equal(reply.state, "55P03")) {
         if (!from->waits && poll_for_lock(self, sent, plan))
             return HCS_OK;
@@ -121,6 +135,7 @@ static hcs_status blame(pg *self, window *sent)
  */
 static hcs_status run_window(pg *self, window *sent)
 {
+    self->burst = (pg_burst){sent->plans, sent->is_burst ? sent->count : 0, false};
     if (!self->may_wait)
         pg_send_impatience(self);
     for (uint32_t i = 0; i < sent->count;) {
@@ -149,6 +164,7 @@ hcs_status pg_execute(void *self, sql_plan *const *plans, uint32_t count)
     for (uint32_t first = 0; status == HCS_OK && first < count; first += WINDOW_PLANS) {
         window sent = {plans + first, count - first < WINDOW_PLANS ? count - first : WINDOW_PLANS,
                        PLANS_PER_SAVEPOINT};
+        sent.is_burst = ((const pg *)self)->allows_bursts && is_quick(sent.plans, sent.count);
         while (status == HCS_OK && sent.count > 0)
             status = run_window(self, &sent);
     }

@@ -8,7 +8,11 @@
  * After that, a plain table is locked with NOWAIT. LOCK does not take a foreign table, or a view by itself,
  * and some statements lock relations that they do not name. Just before those, a look at pg_locks fails if
  * the statement would have to wait. The shortest `lock_timeout` covers the instant between the two.
+ *
+ * A look costs more than the statement, so a burst of quick plans shares one. A session that takes one of
+ * their tables after that look does not search for a deadlock until long after they are done.
  */
+#include "base/json/writer.h"
 #include "base/text.h"
 #include "common/sql/render.h"
 #include "sinks/postgres/driver.h"
@@ -34,8 +38,14 @@ static const struct mode {
 #define IS_HERE "database = (SELECT oid FROM pg_database WHERE datname = current_database())"
 
 static const char fail_if_held[] =
-    PG_FAIL("another session holds a lock") " FROM pg_locks WHERE relation = to_regclass($1)"
+    PG_FAIL("another session holds a lock") " FROM pg_locks"
+    " WHERE relation = ANY (ARRAY(SELECT to_regclass(json_array_elements_text($1))))"
     " AND pid IS DISTINCT FROM pg_backend_pid() AND mode <> ALL ($2::text[]) AND " IS_HERE;
+
+/* A burst takes some tens of milliseconds, unless an event trigger runs with each statement. */
+static const char allows_bursts[] =
+    "SELECT current_setting('deadlock_timeout')::interval >= '1s'"
+    " AND NOT EXISTS (SELECT FROM pg_event_trigger WHERE evtenabled <> 'D')";
 
 /* A deadlock needs a session that waits for us, and a waiting one, often the same, that we would wait for. */
 #define FAIL_IF_A_WAITER_HOLDS(lock) \
@@ -69,6 +79,11 @@ void pg_send_patience(pg *self)
 void pg_send_impatience(pg *self)
 {
     pg_send(self, "SET LOCAL lock_timeout = '1ms'");
+}
+
+void pg_ask_about_bursts(pg *self)
+{
+    pg_ask(self, (sql_query){allows_bursts, SQL_NO_VALUES, pg_read_flag, &self->allows_bursts});
 }
 
 void pg_lock_for_reading(pg *self, sql_name table)
@@ -138,6 +153,33 @@ void pg_stop_waiting(pg *self)
     self->may_wait = false;
 }
 
+static void list_tables(json_writer *writer, const sql_plan *plan)
+{
+    for (uint32_t i = 0; plan->status == HCS_OK && i < plan->step_count; i++) {
+        const sql_step *step = &plan->steps[i];
+        if (step->object->kind == SQL_FOREIGN_TABLE && mode_of(step) != NO_LOCK)
+            json_put_text(writer, NULL, sql_qualified(writer, step->object->name));
+    }
+}
+
+static void look(pg *self, const char *name, sql_kind kind, lock_mode mode, void *context)
+{
+    pg_burst *burst = &self->burst;
+    const bool is_shared = burst->count > 0 && kind == SQL_FOREIGN_TABLE;
+    if (is_shared && burst->has_looked)
+        return;
+    AUTO_FREE buffer names = buffer_new(self);
+    AUTO_FREE json_writer *writer = json_writer_new(self, &names);
+    json_open_array(writer, NULL);
+    json_put_text(writer, NULL, name);
+    for (uint32_t i = 0; is_shared && i < burst->count; i++)
+        list_tables(writer, burst->plans[i]);
+    json_close_array(writer);
+    burst->has_looked |= is_shared;
+    const char *compatible = modes[is_shared ? AGAINST_ALL : mode].compatible;
+    pg_ask(self, (sql_query){fail_if_held, SQL_VALUES(names.data, compatible), .context = context});
+}
+
 /* Returns whether the step's own statement takes the lock. */
 static bool lock(pg *self, map *held, const char *name, sql_kind kind, lock_mode mode, void *context)
 {
@@ -149,7 +191,7 @@ static bool lock(pg *self, map *held, const char *name, sql_kind kind, lock_mode
                                  .context = context});
         pg_stop_waiting(self);
     } else if (!self->may_wait) {
-        pg_ask(self, (sql_query){fail_if_held, SQL_VALUES(name, modes[mode].compatible), .context = context});
+        look(self, name, kind, mode, context);
     }
     return kind != SQL_TABLE;
 }

@@ -60,8 +60,8 @@ static void check_user_mapping(const pg *self, sql_row facts, buffer *lacks)
     if (!facts[WRAPPER] || text_equal(facts[HAS_USER_MAPPING], "t"))
         return;
     if (text_ends_with(settings->wrapper, "pxf_fdw") ||
-        text_is_any(settings->wrapper, "hdfs_fdw", "hive_fdw", "postgres_fdw", "jdbc_fdw", "odbc_fdw",
-                    "mysql_fdw", "oracle_fdw", "tds_fdw", "mongo_fdw"))
+        text_is_any(settings->wrapper, "hdfs_fdw", "postgres_fdw", "jdbc_fdw", "odbc_fdw", "mysql_fdw",
+                    "oracle_fdw", "tds_fdw", "mongo_fdw"))
         COMPLAIN(lacks,
                  "nobody can query the tables, since %s needs a user mapping: CREATE USER MAPPING FOR ... "
                  "SERVER %s",

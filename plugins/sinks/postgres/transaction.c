@@ -102,6 +102,8 @@ hcs_status pg_begin(void *self)
                         ours});
     }
     pg_send_patience(target);
+    if (target->sql.settings.writes)
+        pg_ask_about_bursts(target);
     status = target->sql.format ? sql_registry_check(&target->sql) : pg_run(target);
     return target->sql.settings.writes && text_equal(target->reply.state, "57014") ? give_up_turn(target)
                                                                                    : status;

@@ -98,6 +98,16 @@ def test_comments_come_back_with_the_name_and_a_column_parks_its_drop(hive, targ
     assert hive.columns()["s.wider"] == [*NAMES, "mine"]
 
 
+def test_comments_stay_with_a_name_that_a_staging_table_takes(hive, target):
+    hive.start_with({"s.t": HIVES, "s.staging": HIVES})
+    comment(target, "s.t", "b", "my b")
+    comment(target, "s.staging", "c", "my c")
+    hive.drop("s.t")
+    hive.rename("s.staging", "s.t", HIVES)
+    hive.sync()
+    assert target.comments("s.t") == {"a": "the a", "b": "my b", "c": "my c"}
+
+
 @only(["plain", "foreign", "sqlite"])
 def test_without_provenance_hives_changes_apply_and_other_comments_stay(hive, target):
     hive.start_with({"s.t": HIVES})

@@ -81,6 +81,8 @@ static void keep_comment(const sql_planner *planner, sql_plan *plan, sql_object 
     if (!place || text_equal(*place, comment) || sql_is_hives_comment(table, column, comment))
         return;
     const char *hives = *place;
+    if (hives && !sql_is_hives_comment(desired, column, hives)) /* the user's, from another table */
+        return;
     const bool gives_way =
         planner->compare || planner->repairs || (sql_is_table(table) && !table->provenance);
     if (hives && gives_way) {

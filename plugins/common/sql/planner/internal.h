@@ -278,7 +278,8 @@ void sql_review_marks(sql_planner *planner, const hcs_change *const *changes, sq
 
 /* ---- tables.c ---- */
 
-/* Makes `actual` what the plan's change defines. A new table takes the owner and the grants of `former`. */
+/* Makes `actual` what the plan's change defines. A new table takes the owner and the grants of `former`, and
+ * any table what the user had added to that. */
 void sql_plan_table(sql_planner *planner, sql_plan *plan, const sql_object *actual, const sql_object *former);
 /* Drops a table that we may touch, whatever `on_drop` says. */
 void sql_plan_removal(sql_planner *planner, sql_plan *plan, const sql_object *actual);

@@ -210,7 +210,10 @@ static void rename_really(sql_planner *planner, const hcs_change *change, const 
         return;
 
     sql_plan *definition = sql_plan_new(planner, change);
-    sql_plan_table(planner, definition, sql_inspect_again(planner, actual), NULL);
+    /* The name keeps the user's comments, where those can be told from the earlier table's own. */
+    const bool has_comments = actual->provenance || actual->former_comment_count > 0;
+    const sql_object *table = sql_inspect_again(planner, actual);
+    sql_plan_table(planner, definition, table, has_comments && sql_is_table(table) ? actual : NULL);
     sql_run(planner, definition);
     sql_settle(planner, definition, HCS_UNDONE_DEFINITION);
 }

@@ -78,7 +78,8 @@ static void plan_drop(const sql_planner *planner, sql_plan *plan, const sql_obje
     if (settings->keep_dropped || schema->depended_on) {
         sql_plan_note(plan, settings->keep_dropped ? HCS_OUTCOME_SKIP : HCS_OUTCOME_SKIP_WARN, NULL,
                       "the schema %s is kept: %s", schema->name.schema,
-                      settings->keep_dropped ? "`on_drop` says so" : "it is not empty");
+                      settings->keep_dropped ? "`on_drop` says so"
+                                             : "it is not empty, or you have set something on it");
         sql_keep(plan, schema);
         return;
     }

@@ -147,7 +147,8 @@ def test_a_view_that_does_not_compile_is_not_tried_at_each_retry(hive, hcatsync,
         """CREATE SEQUENCE s.drops; GRANT ALL ON s.drops TO sync;
            CREATE FUNCTION count_drop() RETURNS event_trigger LANGUAGE plpgsql
              AS $$ BEGIN PERFORM nextval('s.drops'); END $$;
-           CREATE EVENT TRIGGER count_drop ON sql_drop WHEN TAG IN ('DROP VIEW') EXECUTE FUNCTION count_drop()""",
+           CREATE EVENT TRIGGER count_drop ON sql_drop WHEN TAG IN ('DROP VIEW')
+             EXECUTE FUNCTION count_drop()""",
         role="postgres",
     )
     postgres.query("CREATE VIEW s.sums AS SELECT a + 1 AS next FROM s.t")
@@ -160,3 +161,27 @@ def test_a_view_that_does_not_compile_is_not_tried_at_each_retry(hive, hcatsync,
     assert postgres.query("SELECT last_value, is_called FROM s.drops") == [(1, True)]
     postgres.query("CREATE OR REPLACE VIEW s.sums AS SELECT length(a::text) AS next FROM s.t")
     daemon.until(lambda: not hcatsync.parked(), "the change")
+
+
+@only(["plain"])
+def test_a_key_that_the_rows_violate_does_not_ask_for_the_table(hive, hcatsync, target):
+    """If it did, the reader's lock would be the reason."""
+    hive.start_with({"s.t": COLUMNS})
+    target.query("INSERT INTO s.t VALUES (1), (1)")
+    target.query("BEGIN; TABLE s.t")
+    key = {"name": "once", "kind": "unique", "columns": ["a"]}
+    change = {"change": "constraints", "database": "s", "table": "t", "constraints": [key]}
+    assert "the stored rows violate" in hcatsync.once([change], status=None).log
+
+
+@only(["foreign"])
+def test_among_many_quick_changes_only_the_tables_in_use_are_parked(hive, postgres, target):
+    names = [f"s.t{number}" for number in range(40)]
+    hive.start_with(dict.fromkeys(names, COLUMNS))
+    target.query(f"BEGIN; {reading('s.t7', 's.t33')}")
+    logged = len(postgres.server.log())
+    for name in names:
+        hive.alter(name, WIDER)
+    assert set(hive.parked()) == {"s.t7", "s.t33"}
+    assert "hcatsync yields" in postgres.server.log()[logged:]
+    hive.assert_tables(dict.fromkeys(names, WIDER) | dict.fromkeys(["s.t7", "s.t33"], COLUMNS))

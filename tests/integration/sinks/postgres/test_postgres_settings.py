@@ -108,7 +108,8 @@ def test_storage_and_compression_are_kept(hive, postgres, after):
     hive.alter("s.t", after)
     hive.sync()
     hive.assert_tables({"s.t": after})
-    query = "SELECT attstorage, attcompression FROM pg_attribute WHERE attrelid = 's.t'::regclass AND attname = 'b'"
+    query = """SELECT attstorage, attcompression FROM pg_attribute
+               WHERE attrelid = 's.t'::regclass AND attname = 'b' """
     assert postgres.query(query) == [("m", "p")]
 
 
@@ -142,3 +143,17 @@ def test_a_collation_or_a_third_roles_grant_parks_what_would_lose_it(hive, postg
     parked = hive.parked()
     assert "collation" in parked["s.collated"]
     assert "a grant that another role" in parked["s.granted"] and "view s.v" in parked["s.viewed"]
+
+
+def test_a_schema_with_default_privileges_or_a_comment_outlives_its_database(hive, postgres, target):
+    for name in ("granted", "noted", "bare"):
+        hive.create_database(name)
+    hive.sync()
+    postgres.query(
+        """ALTER DEFAULT PRIVILEGES IN SCHEMA granted GRANT SELECT ON TABLES TO analyst;
+           COMMENT ON SCHEMA noted IS 'mine'; """
+    )
+    for name in ("granted", "noted", "bare"):
+        hive.drop_database(name)
+    hive.sync()
+    assert target.schemas() == {"granted", "noted"}
