@@ -1,5 +1,6 @@
 #include "base/address.h"
 
+#include <arpa/inet.h>
 #include <string.h>
 
 bool address_parse(const void *owner, const char *text, uint16_t default_port, server_address *out,
@@ -18,4 +19,11 @@ bool address_parse(const void *owner, const char *text, uint16_t default_port, s
         return error_set(error, "the port must be a number from 1 to 65535");
     *out = (server_address){mem_bytes(owner, host, size), (uint16_t)port};
     return true;
+}
+
+bool address_is_loopback(const server_address *address)
+{
+    struct in_addr number;
+    return text_is_any(address->host, "localhost", "::1") ||
+           (inet_pton(AF_INET, address->host, &number) == 1 && ntohl(number.s_addr) >> 24 == IN_LOOPBACKNET);
 }

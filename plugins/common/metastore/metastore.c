@@ -19,7 +19,7 @@ const hcs_option metastore_options[] = {
     {.name = "user", .help = "the name to give a server without Kerberos; by default the account's"},
     {.name = "password", .flags = HCS_OPTION_SECRET, .help = "the user's, for a server that asks for one"},
     {.name = "framed", .type = HCS_OPTION_BOOLEAN, .fallback = "false", .help = "use the framed transport"},
-    {.name = "tls", .type = HCS_OPTION_BOOLEAN, .help = "use TLS; by default, only with ca_file or password"},
+    {.name = "tls", .type = HCS_OPTION_BOOLEAN, .help = "use TLS; by default, only with ca_file"},
     {.name = "ca_file", .type = HCS_OPTION_PATH, .help = "PEM certificates to trust instead of the system's"},
     {.name = "kerberos",
      .type = HCS_OPTION_SECTION,
@@ -103,8 +103,14 @@ hcs_status metastore_check(const hcs_host *host, const hcs_setting *block)
     if (password->text && framed->number)
         return host->reject(host, framed, "Hive has no framed transport with a password; leave it out");
     const hcs_setting *tls = host->setting(block, "tls");
-    if (tls->text && !tls->number && host->setting(block, "ca_file")->text)
+    const bool has_ca_file = host->setting(block, "ca_file")->text != NULL;
+    if (tls->text && !tls->number && has_ca_file)
         return host->reject(host, tls, "ca_file is for TLS; remove one of the two");
+    for (size_t i = 0; password->text && !tls->text && !has_ca_file && i < trial->server_count; i++)
+        if (!address_is_loopback(&trial->servers[i].address))
+            return host->reject(host, password,
+                                "it would cross the network in the clear; set `tls: true`, or `tls: false` "
+                                "if you accept that");
     return HCS_OK;
 }
 
@@ -113,11 +119,10 @@ static void read_settings(metastore *self, const hcs_setting *block)
     const hcs_host *host = self->host;
     const char *ca_file = host->setting(block, "ca_file")->text;
     const char *password = host->setting(block, "password")->text;
-    const hcs_setting *tls = host->setting(block, "tls");
     self->timeout_ms = host->setting(block, "timeout")->number;
     self->transport = (rpc_settings){
         .framed = host->setting(block, "framed")->number,
-        .tls = tls->text ? tls->number != 0 : ca_file || password,
+        .tls = host->setting(block, "tls")->number || ca_file,
         .ca_file = ca_file,
         .kerberos = kerberos_new(self, host, host->setting(block, "kerberos")),
         .timeout_ms = self->timeout_ms < LONGEST_CONNECT_MS ? self->timeout_ms : LONGEST_CONNECT_MS,

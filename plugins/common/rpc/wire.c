@@ -137,8 +137,7 @@ static hcs_status shake_hands(wire *self, const SSL *tls, const char *host, errb
     } while (may_retry(self, error));
     const long verification = SSL_get_verify_result(tls);
     if (verification == X509_V_OK)
-        return FAIL_WITH(HCS_DISCONNECTED, error,
-                         "the TLS handshake failed: %s; does the server use TLS? If not, set `tls: false`",
+        return FAIL_WITH(HCS_DISCONNECTED, error, "the TLS handshake failed: %s; does the server use TLS?",
                          error->text);
     if (verification == X509_V_ERR_HOSTNAME_MISMATCH || verification == X509_V_ERR_IP_ADDRESS_MISMATCH)
         return FAIL_WITH(HCS_FATAL, error, "the server's certificate is not for the host name %s", host);

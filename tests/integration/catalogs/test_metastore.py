@@ -167,6 +167,8 @@ def test_importing_hdfs_grants_needs_webhdfs(hcatsync, postgres, stand_in):
         ({"uri": "thrift://me:hunter2@localhost"}, "cannot hold a user or a password"),
         ({"framed": True, "kerberos": {"service": "hive"}}, "no framed transport with Kerberos"),
         ({"user": "etl", "kerberos": {"service": "hive"}}, "the principal is the user"),
+        ({"password": "hunter2", "uri": "thrift://localhost,thrift://hms.invalid"}, "in the clear"),
+        ({"password": "hunter2", "uri": "thrift://127.0.0.1.invalid"}, "in the clear"),
         ({"password": "hunter2", "kerberos": {}}, "either `password` or `kerberos`"),
         ({"password": "hunter2", "framed": True}, "no framed transport with a password"),
         ({"tls": False, "ca_file": "ca.pem"}, "ca_file is for TLS"),

@@ -34,7 +34,7 @@ def guarded(hcatsync, postgres, hive4, guarded_server):
     hive4.client.create_database("sales")
     for name in "ab":
         hive4.client.create_table("sales", name, INT_ID)
-    follow(hcatsync, postgres, {"uri": guarded_server.uri, "password": PASSWORD, "tls": False})
+    follow(hcatsync, postgres, {"uri": guarded_server.uri, "password": PASSWORD})
     hcatsync.once()
     assert postgres.tables() == hive4.tables()
     return guarded_server
@@ -44,14 +44,14 @@ def test_a_password(hcatsync, postgres, hive4, guarded):
     hive4.client.create_table("sales", "c", INT_ID)
     (hcatsync.folder / "password").write_text(PASSWORD + "\n")
     block = {"uri": guarded.uri, "user": "sync", "timeout": "2s"}
-    follow(hcatsync, postgres, block | {"password": {"file": "password"}, "tls": False})
+    follow(hcatsync, postgres, block | {"password": {"file": "password"}})
     hcatsync.once()
     assert postgres.tables() == hive4.tables()
 
     for login, advice in [
         ({}, "`password`"),
-        ({"password": "hunter2", "tls": False}, "check `user` (sync) and `password`"),
-        ({"password": "hunter2"}, "set `tls: false`"),
+        ({"password": "hunter2"}, "check `user` (sync) and `password`"),
+        ({"password": "hunter2", "tls": True}, "does the server use TLS?"),
     ]:
         follow(hcatsync, postgres, block | login, pipeline={"retry": {"give_up": "1ms"}})
         checked = hcatsync("validate", "--connect", "--format", "json", status=1)
