@@ -405,7 +405,8 @@ static const char find_dependents[] =
     "  FROM reached WHERE depth > 0 GROUP BY 1, 2, 3)"
     " SELECT json_build_object('description', pg_describe_object(classid, objid, 0), 'is_part', is_part,"
     "   'drop', 'DROP VIEW ' || view::regclass, 'key', CASE WHEN k.contype = 'f' THEN " KEY " END,"
-    "   'view', " NAME_OF("view") ", 'obstacle', (SELECT " VIEW_OBSTACLE " FROM pg_class c WHERE c.oid = view),"
+    "   'view', " NAME_OF("view") ","
+    "   'obstacle', (SELECT " VIEW_OBSTACLE " FROM pg_class c WHERE c.oid = view),"
     "   'restore', (SELECT " VIEW_STATEMENTS " FROM pg_class c WHERE c.oid = view)), depth, objid"
     " FROM merged LEFT JOIN pg_constraint k ON classid = 'pg_constraint'::regclass AND k.oid = objid"
     " WHERE (k.conrelid = (SELECT oid FROM subject) AND (k.contype IN ('p', 'u', 'f')"
@@ -417,15 +418,17 @@ static const char find_dependents[] =
     " FROM subject JOIN pg_class c USING (oid), LATERAL " TUNING " AS tuning"
     " WHERE $3 IS NULL OR tuning.attnum = subject.attnum"
     " UNION ALL"
-    " SELECT json_build_object('description', description, 'is_part', true, 'restore', ARRAY[statement]), 0, 0"
+    " SELECT json_build_object('description', description, 'is_part', true,"
+    "   'restore', ARRAY[statement]), 0, 0"
     " FROM subject JOIN pg_class c USING (oid)" OR_NO_COMPRESSION ", LATERAL " RESTORABLE " AS setting"
     " WHERE $3 IS NULL OR setting.attnum = subject.attnum"
     " UNION ALL"
     " SELECT json_build_object('description', 'the collation of column ' || attname), 0, 0"
     " FROM subject JOIN pg_attribute a ON attrelid = oid AND a.attnum = subject.attnum WHERE " HAS_COLLATION
     " UNION ALL"
-    " SELECT json_build_object('description', 'a grant that another role than its owner gave', 'is_part', true),"
-    "  0, 0 FROM subject JOIN pg_class c USING (oid) WHERE $3 IS NULL AND " HAS_FOREIGN_GRANTS
+    " SELECT json_build_object('description', 'a grant that another role than its owner gave',"
+    "   'is_part', true), 0, 0"
+    " FROM subject JOIN pg_class c USING (oid) WHERE $3 IS NULL AND " HAS_FOREIGN_GRANTS
     " ORDER BY 2, 3";
 /* clang-format on */
 

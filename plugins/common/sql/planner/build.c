@@ -198,7 +198,10 @@ void sql_carry_constraints(const sql_planner *planner, sql_plan *plan, sql_objec
     for (uint32_t i = 0; i < source->constraint_count; i++) {
         sql_constraint each = source->constraints[i];
         const bool is_key = each.kind != HCS_CONSTRAINT_NOT_NULL;
-        if (!sql_keeps_columns(planner, source, table, each.columns, each.column_count) ||
+        /* The user's NOT NULL outlasts a new type, as it does when the table is altered. */
+        const bool is_users = !is_key && !each.ours && !sql_can(planner, SQL_IMPORTS_CONSTRAINTS);
+        if (!(is_users ? sql_find_column(table, each.columns[0]) != NULL
+                       : sql_keeps_columns(planner, source, table, each.columns, each.column_count)) ||
             (is_key && table->kind != SQL_TABLE && !sql_can(planner, SQL_FOREIGN_TABLES_HOLD_KEYS))) {
             sql_plan_warn(plan, "dropped the constraint %s", sql_signature(plan, &each));
             continue;

@@ -136,6 +136,7 @@ static bool plan_eviction(sql_planner *planner, sql_plan *plan, const sql_object
     if (!sql_require_unread(planner, plan, actual, heir) ||
         !sql_find_dependents(planner, plan, actual, NULL, found) ||
         !sql_require_none(plan, found, SQL_READERS | SQL_PARTS, verb) ||
+        !sql_may_discard_parts(planner, plan, actual, NULL, &(sql_dependents){plan}) ||
         !sql_drop_references(planner, plan, actual, NULL, found))
         return false;
     sql_drop_views(plan, actual, found);

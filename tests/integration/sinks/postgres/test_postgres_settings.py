@@ -157,3 +157,35 @@ def test_a_schema_with_default_privileges_or_a_comment_outlives_its_database(hiv
         hive.drop_database(name)
     hive.sync()
     assert target.schemas() == {"granted", "noted"}
+
+
+def test_the_default_tablespace_is_no_setting_of_the_users(hive, postgres):
+    space = f"space_{postgres.name}"
+    postgres.query(f"ALTER DATABASE {postgres.name} SET allow_in_place_tablespaces = on", role="postgres")
+    postgres.query(f"CREATE TABLESPACE {space} OWNER sync LOCATION ''", role="postgres")
+    postgres.query(f"ALTER DATABASE {postgres.name} SET default_tablespace = {space}", role="postgres")
+    hive.start_with({"s.t": BEFORE})
+    hive.alter("s.t", INSERTED)
+    hive.sync()
+    hive.assert_tables({"s.t": INSERTED})
+
+
+def test_a_not_null_of_the_users_outlasts_a_rebuild_with_a_new_type(hive, postgres):
+    hive.start_with({"s.t": BEFORE})
+    postgres.query("ALTER TABLE s.t ALTER d SET NOT NULL")
+    hive.alter("s.t", ["x int", *BEFORE[:2], "d int"])
+    hive.sync()
+    query = "SELECT attname FROM pg_attribute WHERE attrelid = 's.t'::regclass AND attnum > 0 AND attnotnull"
+    assert postgres.query(query) == [("d",)]
+
+
+def test_a_rename_does_not_replace_a_table_that_has_a_key_of_the_users(hive, postgres):
+    hive.start_with({"s.t": BEFORE, "s.staging": BEFORE})
+    postgres.query("ALTER TABLE s.t ADD CONSTRAINT mine UNIQUE (a)")
+    hive.drop("s.t")
+    hive.rename("s.staging", "s.t", BEFORE)
+    hive.sync()
+    hive.assert_tables({"s.t": BEFORE})
+    assert postgres.query("SELECT conrelid::regclass::text FROM pg_constraint WHERE conname = 'mine'") == [
+        ("s.t",)
+    ]
