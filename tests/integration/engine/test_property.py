@@ -3,10 +3,15 @@
 HCATSYNC_SEEDS=500 runs more of them, and HCATSYNC_SEEDS=41:42 runs one.
 """
 
+import shutil
+
 import pytest
+from support.audit import Audit, check_status, diff_of, errors_of
+from support.file_target import FileTarget
 from support.history import RULES, Belongings, History, MixedHistory, assert_follows, replay, seeds
 from support.program import as_input
 from support.targets import TARGETS
+from support.troubles import TroubledHistory
 
 # (events in a batch, how often the history is fed)
 FEEDS = [(1, 1), (7, 1), (10000, 1), (7, 2)]
@@ -20,11 +25,11 @@ def start_over(hcatsync, target, seed, batch):
     return History(seed)
 
 
-def parked_names(hcatsync):
-    """With the former name of each parked rename, which its table still has."""
-    changes = [row["content"] for row in hcatsync("errors", "show", "--format", "json").rows]
-    names = [name for change in changes for name in (change, change.get("former")) if name]
-    return {f"{name['database']}.{name['table']}" for name in names if "table" in name}
+def audited(hcatsync, target, history, sink=None, **options):
+    audit = Audit(target, history, sink or target.sink(), errors_of(hcatsync), **options)
+    audit.check_target()
+    check_status(hcatsync, [audit])
+    return audit
 
 
 def test_a_target_of_our_own(hcatsync, target, seed):
@@ -32,6 +37,7 @@ def test_a_target_of_our_own(hcatsync, target, seed):
         history = start_over(hcatsync, target, seed, batch)
         hcatsync.once(history.grow(60) * times)
         assert_follows(target, history)
+        Audit(target, history, target.sink(), errors=[]).check_states()
 
 
 def test_belongings_follow_tables_that_hive_keeps(hcatsync, target, seed):
@@ -48,9 +54,10 @@ def test_belongings_follow_tables_that_hive_keeps(hcatsync, target, seed):
         news = history.grow(40)
         hcatsync.once(news + history.events * (times - 1), status=0 if target.holds_rows else None)
         names = {table.number: name for name, table in history.tables.items()}
-        parked = set() if target.holds_rows else parked_names(hcatsync)
+        parked = audited(hcatsync, target, history, in_order=not belongings.rows).parked
         assert_follows(target, history, but=parked, in_order=not belongings.rows)
         if target.holds_rows:
+            assert not parked
             assert belongings.find_rows() == {number: names[number] for number in belongings.rows}
             assert belongings.find_views() == {number: names[number] for number in belongings.views}
         else:
@@ -70,13 +77,15 @@ def test_belongings_survive_anything(hcatsync, target, seed):
 
         news = history.grow(40)
         hcatsync.once(news + history.events * (times - 1), status=None)
-        assert_follows(target, history, but=parked_names(hcatsync), in_order=not belongings.rows)
+        parked = audited(hcatsync, target, history, in_order=not belongings.rows).parked
+        assert_follows(target, history, but=parked, in_order=not belongings.rows)
         belongings.find_views()
 
         belongings.remove()
         hcatsync("errors", "retry", status=None)
         hcatsync.once()
         assert_follows(target, history, in_order=not belongings.rows)
+        Audit(target, history, target.sink(), errors=[], in_order=not belongings.rows).check_states()
 
 
 def feed_file(hcatsync, sink, records, batch, status=0):
@@ -150,12 +159,14 @@ def test_a_mixed_history_gives_what_batches_of_one_give(request, hcatsync, kind,
         history = MixedHistory(seed)
         for _ in range(3):
             status = feed_file(hcatsync, sink, history.grow(30), batch, 0 if has_model else None).status
-            parked = parked_names(hcatsync) if status else set()
+            audit = Audit(target, history, sink, errors_of(hcatsync) if status else [])
+            audit.check_states()
+            parked = audit.parked
             seen = observe(target, but=parked)
             if has_model and batch == 1:
                 assert_follows(target, history)
                 assert_has_parts(seen, history)
-            yield seen | {"status": status, "parked": parked}
+            yield seen | {"status": status, "parked": parked, "states": audit.states}
 
     one_by_one = list(stages(1))
     for batch in (7, 10000):
@@ -170,3 +181,77 @@ def test_what_a_sink_passes_on_replays_to_the_model(hcatsync, seed, batch):
         history.grow(30)
         changes = feed_file(hcatsync, {"type": "dry-run", "format": "json"}, history.events, batch).rows
         assert replay(changes) == history.expected()
+
+
+@pytest.fixture
+def readable(request, seed):
+    """Foreign tables that can be queried, or else plain ones, in the target that the seed chooses."""
+    if request.param == "foreign":
+        target = FileTarget(request.getfixturevalue("postgres"))
+    else:
+        target = TARGETS[["sqlite", "plain"][seed // 4 % 2]](request)
+    yield target
+    target.close()
+
+
+@pytest.mark.parametrize("readable", ["foreign", "with rows"], indirect=True)
+def test_each_table_is_right_or_says_why_not(hcatsync, readable, stand_in, seed):
+    """Events are garbled, types are odd, the rules change and the user's belongings are in the way.
+
+    Any four seeds in a row have `on_drop` both ways, with and without a metastore.
+    """
+    target, sink = readable, readable.sink(on_drop=["drop", "keep"][seed % 2])
+    has_metastore = (seed % 4 in (0, 3)) != target.holds_rows
+    from_metastore = {"source": {"type": "notification-log"}, "metastore": stand_in.block}
+
+    def configure(history, batch, pipeline):
+        hcatsync.configure(
+            sink, rules=history.rules, batch={"events": batch}, max_drop_percent=100, **pipeline
+        )
+
+    def run(history, batch):
+        (hcatsync.folder / "records").write_bytes(as_input(history.grow(15)))
+        history.publish(stand_in)
+        from_file = {"source": {"type": "stdin", "path": "records"}}
+        configure(history, batch, from_metastore if has_metastore else from_file)
+        hcatsync.once(status=None)
+        configure(history, batch, from_metastore)  # which `diff` needs
+
+    def stages(batch):
+        target.reset()
+        shutil.rmtree(hcatsync.folder / "hcatsync-state", ignore_errors=True)
+        history = TroubledHistory(seed)
+        with history.setting(garbles=False):
+            while len(history.admitted()) < 4:
+                run(history, batch)
+        belongings = Belongings(target, history)
+
+        def look():
+            options = {"has_metastore": has_metastore, "in_order": not belongings.rows}
+            audit = audited(hcatsync, target, history, sink, **options)
+            audit.check_causes()
+            audit.check_diff(diff_of(hcatsync))
+            return audit
+
+        for change_rules in (
+            history.admit_all,
+            history.exclude_some,
+            history.exclude_some,
+            history.admit_all,
+        ):
+            change_rules()
+            run(history, batch)
+            audit = look()
+            yield audit.states
+
+        history.discarded = audit.having("behind")
+        hcatsync("errors", "discard", "--all")
+        yield look().states
+
+        belongings.remove()
+        hcatsync("diff", "--fix")
+        assert not look().needs_attention()
+
+    one_by_one = list(stages(1))
+    for stage, states in enumerate(stages(10000)):
+        assert states == one_by_one[stage], f"at stage {stage}"

@@ -1,34 +1,20 @@
 """No wall clock decides order. libfaketime sets the program's; the metastore is a stand-in."""
 
-from pathlib import Path
-
 import pytest
 from fakes.plugins import tables
-from support.program import IS_SANITIZED
+from support.fake_clock import WHY_NO_FAKE_CLOCK, FakeClock
 from support.targets import only
 
-LIBRARY = next(Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1"), None)
 ONE, TWO, THREE = ["a int"], ["a int", "b int"], ["a int", "b int", "c int"]
 
-pytestmark = [
-    pytest.mark.skipif(not LIBRARY, reason="libfaketime is not installed"),
-    pytest.mark.skipif(IS_SANITIZED, reason="libfaketime cannot be loaded ahead of a sanitizer"),
-]
+pytestmark = pytest.mark.skipif(bool(WHY_NO_FAKE_CLOCK), reason=WHY_NO_FAKE_CLOCK)
 
 
 @pytest.fixture
 def set_clock(hcatsync):
-    """Takes an offset such as "+1h", which also holds for a process that runs already."""
-    file = hcatsync.folder / "clock"
-
-    def set_to(offset):
-        file.with_suffix(".next").write_text(offset)
-        file.with_suffix(".next").rename(file)
-
-    set_to("+0")
-    settings = {"TIMESTAMP_FILE": file, "NO_CACHE": 1, "DONT_FAKE_MONOTONIC": 1, "FORCE_MONOTONIC_FIX": 0}
-    hcatsync.launcher = ["env", f"LD_PRELOAD={LIBRARY}", *(f"FAKETIME_{k}={v}" for k, v in settings.items())]
-    yield set_to
+    clock = FakeClock(hcatsync.folder)
+    hcatsync.launcher = clock.launcher
+    yield clock.set_to
     for daemon in hcatsync.daemons:
         daemon.stop()  # libfaketime removes its shared memory only at a clean exit
 

@@ -12,8 +12,9 @@ from support.campaign import Campaign
 from support.faults import FAULTS
 from support.history import seeds
 from support.small_disk import SmallDisk
+from support.user import REPORTER
 
-FAULTS_IN_A_LONG_RUN = 25
+FAULTS_IN_A_LONG_RUN = 40
 
 
 def pytest_generate_tests(metafunc):
@@ -25,6 +26,7 @@ def pytest_generate_tests(metafunc):
 def server(tmp_path_factory):
     """A server that may be restarted, with the tablespace `small` on `disk`."""
     with Postgres(tmp_path_factory.mktemp("postgres"), autovacuum="off") as server:
+        server.admin.query(f"CREATE ROLE {REPORTER}", role="postgres")
         mount_point = server.data / "small"
         mount_point.mkdir()
         shutil.chown(mount_point, server.data.owner())

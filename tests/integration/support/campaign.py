@@ -7,22 +7,27 @@ import itertools
 import json
 import random
 import re
+import signal
 import socket
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from fakes.metastore import StandInMetastore
 from servers.process import LOOPBACK, free_port
 
-from .events import table_json
-from .history import RULES, Belongings, History, assert_follows
+from .audit import Audit, check_status, diff_of, errors_of
+from .file_target import FileTarget
+from .history import Belongings
 from .pages import metrics
 from .program import Hcatsync
 from .relay import Relay
 from .small_disk import SmallDisk
+from .states import states
 from .targets import PostgresTarget
+from .troubles import TroubledHistory
+from .user import User
 
 
 class Tap(Relay):
@@ -57,13 +62,16 @@ class Sink:
         self.name = name
         self.tap = tap
         self.database = server.new_database("TABLESPACE small")
-        self.target = PostgresTarget(self.database, foreign=name == "foreign")
+        self.target = (FileTarget if name == "foreign" else PostgresTarget)(self.database)
+        self.options = {}  # those that a fault may change
+        self.user = User(self.target)
         self.belongings = None
         self.viewed = {}
 
     def settings(self):
+        dsn = self.database.dsn_for("sync", self.tap.port)
         return self.target.sink(
-            name=self.name, dsn=self.database.dsn_for("sync", self.tap.port), timeout="1s"
+            name=self.name, dsn=dsn, timeout="1s", readers=self.user.readers(), **self.options
         )
 
     def furnish(self, history):
@@ -85,25 +93,37 @@ class Sink:
         return self.ledger().get("sequence")
 
     def has_settled(self, history):
-        return self.position() == len(history.events) and not any(
+        ledger = self.ledger()
+        if ledger.get("sequence") != len(history.events) or ledger.get("scanned_rules") != ledger["reviewed"]:
+            return False
+        unfinished = self.target.query("SELECT 1 FROM hcatsync.objects WHERE reason ~ 'not yet'")
+        return not unfinished and not any(
             "lock" in entry["reason"] or entry["cause"] == "waiting" for entry in self.stored("parked")
         )
 
-    def check(self, history):
-        """A view on a foreign table stays with its name, and so may park that name. Nothing else may."""
-        changes = [entry["change"] for entry in self.stored("parked")]
-        parked = {f"{change['database']}.{change['table']}" for change in changes}
-        names = {table.number: name for name, table in history.tables.items()}
+    def audit(self, history, errors):
+        in_order = not self.belongings.rows and not self.user.extended
+        return Audit(self.target, history, self.settings(), errors, has_metastore=True, in_order=in_order)
+
+    def check(self, audit):
+        """A view on a foreign table stays with its name, and so may park that name.
+
+        A string that `string_size` would cut may park a table with rows. Nothing else may.
+        """
+        audit.check_target()
+        audit.check_causes()
+        names = {table.number: name for name, table in audit.history.tables.items()}
         if self.target.holds_rows:
-            assert not parked
-            assert self.belongings.find_rows() == {number: names[number] for number in self.belongings.rows}
+            filled = {number: names[number] for number in self.belongings.rows}
+            assert audit.parked <= set(filled.values() if self.options.get("string_size") else ())
+            assert self.belongings.find_rows() == filled
             assert self.belongings.find_views() == {number: names[number] for number in self.viewed}
         else:
-            assert parked <= set(self.viewed.values())
+            assert audit.parked <= set(self.viewed.values())
             assert self.belongings.find_views() == self.viewed
-        assert_follows(self.target, history, but=parked, in_order=not self.belongings.rows)
-        granted = {names[number] for number in self.belongings.granted} - parked
+        granted = {names[number] for number in self.belongings.granted} - audit.parked
         assert {name for name in granted if not self.target.is_granted(name)} == set()
+        self.user.check(audit)
 
 
 class Node(Hcatsync):
@@ -121,6 +141,11 @@ class Node(Hcatsync):
     def has_state_outage(self):
         return metrics(self.port).get('hcatsync_part_up{part="state"}') == 0
 
+    def counts(self, sink):
+        """{state: how many tables have it}, as the metrics say."""
+        series = re.compile(rf'hcatsync_tables{{sink="{sink.name}",state="(\w+)"}}')
+        return {found[1]: n for name, n in metrics(self.port).items() if (found := series.fullmatch(name))}
+
     def identity(self):
         marker = Path(self.disk.path, "format.json")
         return json.loads(marker.read_text())["node"] if marker.exists() else "not started"
@@ -129,41 +154,72 @@ class Node(Hcatsync):
 class Campaign:
     def __init__(self, seed, server, folder, stack):
         self.random = random.Random(seed)
-        self.history = History(seed)
+        self.history = TroubledHistory(seed)
         self.server = server
         self.tally = Counter()
-        self.bad_events = []
+        self.serials = itertools.count()
         self.next_burst_at = 0
 
         self.metastore = stack.enter_context(StandInMetastore())
-        self.metastore.log, self.metastore.events = self.history, self.history.events
         self.metastore_tap = stack.enter_context(Tap(self.metastore.port))
         self.sinks = [
             Sink(name, server, stack.enter_context(Tap(server.port))) for name in ("plain", "foreign")
         ]
         for sink in self.sinks:
             stack.callback(sink.database.drop)
+            stack.callback(sink.target.close)
         self.random.shuffle(self.sinks)
         self.nodes = [Node(folder / name, stack) for name in ("first", "second")]
         self.daemon = None
 
-    def start(self, node):
+    def configure(self, node):
         node.configure(
             *(sink.settings() for sink in self.sinks),
             source={"type": "notification-log", "poll": "50ms"},
             metastore={"uri": f"thrift://{LOOPBACK}:{self.metastore_tap.port}", "timeout": "1s"},
-            rules=RULES,
+            rules=self.history.rules,
+            max_drop_percent=100,
             batch={"events": self.random.choice([1, 3, 10000, 10000])},
             retry={"first": "20ms", "longest": "100ms"},
             lease="1s",
             top={"listen": f"{LOOPBACK}:{node.port}"},
         )
+
+    def start(self, node):
+        self.configure(node)
         return node.start()
 
     def restart(self):
         holders = {sink.ledger().get("lease_holder") for sink in self.sinks}
         self.daemon = self.start(self.nodes[0])
         self.await_leader(self.nodes[0], but=holders)
+
+    @contextmanager
+    def reconfiguring(self, *sinks):
+        """What the block changes takes effect by a reload or by a restart, which `sinks` must act on."""
+        self.settle()
+        before = {sink: sink.ledger()["scanned_rules"] for sink in sinks or self.sinks}
+        yield
+        if self.random.random() < 0.5:
+            self.configure(self.nodes[0])
+            self.daemon.process.send_signal(signal.SIGHUP)
+            self.tally["changes by reload"] += 1
+        else:
+            assert self.daemon.stop() == 0
+            self.restart()
+            self.tally["changes by restart"] += 1
+        with self.history.setting(is_pinned=True):
+            self.work_until(
+                lambda: all(sink.ledger()["scanned_rules"] != old for sink, old in before.items()),
+                "a reconcile",
+            )
+            self.settle()
+
+    def reconcile(self):
+        """A new rule sets one off, though it matches no table."""
+        with self.reconfiguring():
+            kept = [rule for rule in self.history.excluded if not rule.startswith("unused")]
+            self.history.exclude([*kept, f"unused_{next(self.serials)}"])
 
     def await_leader(self, node, but=()):
         """Until a process on `node` holds the lease in both targets."""
@@ -178,7 +234,8 @@ class Campaign:
         self.daemon.until(leads, f"{node.folder.name} to lead")
 
     def begin(self):
-        self.burst(20)
+        with self.history.setting(garbles=False):
+            self.burst(20)
         self.restart()
         self.settle()
         for sink in self.sinks:
@@ -186,18 +243,37 @@ class Campaign:
 
     # Hive
 
-    def burst(self, count=None):
+    @contextmanager
+    def in_hive(self):
+        """The metastore shows what the block does to the history all at once."""
         with self.metastore.lock:
-            self.history.grow(count or self.random.randint(1, 5))
-            self.metastore.tables = {
-                name: table_json(name, table.columns, **table.options)
-                for name, table in self.history.tables.items()
-            }
+            yield self.history
+            self.history.publish(self.metastore)
 
-    def log_bad_event(self):
-        with self.metastore.lock:
-            self.bad_events.append(f"a.bad_{len(self.bad_events)}")
-            return self.history.add("CREATE_TABLE", self.bad_events[-1], tableObjJson="{")["eventId"]
+    def burst(self, count=None):
+        with self.in_hive() as hive:
+            hive.take()
+            hive.grow(count or self.random.randint(1, 5))
+
+    @contextmanager
+    def new_table(self, database="a"):
+        """One that Hive's other work spares for the length of the block, and that is then dropped."""
+        name = f"{database}.odd_{next(self.serials)}"
+        with self.in_hive() as hive:
+            hive.create_one(name)
+            hive.spared.add(name)
+        yield name
+        with self.in_hive() as hive:
+            hive.spared.remove(name)
+            hive.remove(name)
+
+    def treasure(self):
+        """The name of a table that the targets have as Hive has it, and that is precious from now on."""
+        while not (names := sorted(self.having("synced"))):
+            self.burst()
+        name = self.random.choice(names)
+        self.history.tables[name].precious = True
+        return name
 
     def work_until(self, condition, what):
         """Keeps Hive busy until `condition()` holds, ever less so, since a slow machine has to catch up."""
@@ -221,20 +297,43 @@ class Campaign:
     def settle(self):
         self.daemon.until(lambda: all(sink.has_settled(self.history) for sink in self.sinks), "catching up")
 
-    def check(self):
+    def having(self, state):
+        """The names that have it in both targets, once those have caught up."""
         self.settle()
-        for sink in self.sinks:
-            sink.check(self.history)
+        first, second = (states(sink.target) for sink in self.sinks)
+        return {name for name in first if first[name] == second.get(name) == state}
+
+    def check(self):
+        """Returns an audit of each sink."""
+        self.settle()
+        node = self.nodes[0]
+        errors, differences = errors_of(node), diff_of(node)
+        audits = [sink.audit(self.history, errors) for sink in self.sinks]
+        check_status(node, audits)
+        for sink, audit in zip(self.sinks, audits, strict=True):
+            sink.check(audit)
+            audit.check_diff(differences, sink.user.changed(audit))
+            self.tally.update(f"tables seen {state}" for state in audit.states.values())
+        counts = [audit.counts() for audit in audits]
+        self.daemon.until(
+            lambda: [node.counts(sink) for sink in self.sinks] == counts, f"metrics of {counts}"
+        )
         self.tally["comparisons with the model"] += 1
+        return audits
 
     def end(self):
-        """Once the user's views are out of the way, nothing but the bad events is left parked."""
+        """Once the user's views and rows are out of the way, only garbled events leave tables behind."""
+        with self.reconfiguring():
+            self.history.exclude([f"unused_{next(self.serials)}"])
         self.check()
         for sink in self.sinks:
             sink.belongings.remove()
         assert self.daemon.stop() == 0
-        self.nodes[0].once(status=None)
-        assert {row["object"] for node in self.nodes for row in node.parked()} == set(self.bad_events)
+        node = self.nodes[0]
+        node.once(status=None)
+        errors = errors_of(node)
         for sink in self.sinks:
-            assert_follows(sink.target, self.history, in_order=not sink.belongings.rows)
-        self.tally["events"] = len(self.history.events)
+            audit = sink.audit(self.history, errors)
+            audit.check_target()
+            assert not audit.parked and audit.having("behind") <= self.history.unread
+        self.tally["events"] = self.history.count()

@@ -4,10 +4,17 @@ import itertools
 import signal
 import threading
 import time
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 
 from servers.process import wait_until
 
+from .fake_clock import WHY_NO_FAKE_CLOCK, FakeClock
+from .file_target import SERVERS
+from .troubles import STORED_AS
+from .user import User
+
+DAY = 24 * 60 * 60
 COMMIT = b"COMMIT\0"
 FAULTS = []
 
@@ -80,6 +87,13 @@ def signal_at_random(campaign, number):
 
     tap = campaign.random.choice(campaign.sinks).tap
     spring(campaign, tap, at_random(campaign), act)
+
+
+def garble(campaign, name):
+    """Hive changes the table, in an event that cannot be read. Returns that event's id."""
+    with campaign.in_hive() as hive, hive.setting(is_garbling=True):
+        hive.append_column(name)
+        return len(hive.events)
 
 
 @fault
@@ -183,10 +197,13 @@ def full_disk_in_the_target(campaign):
 def full_disk_under_the_state_folder(campaign):
     """A bad event has to be kept there, so no sink may move past it meanwhile."""
     node = campaign.nodes[0]
-    with outage_of(campaign, ""), node.disk.full():
-        bad_id = campaign.log_bad_event()
-        campaign.work_until(node.has_state_outage, "the state folder to be reported")
-        assert all(sink.position() < bad_id for sink in campaign.sinks)
+    with campaign.new_table() as name:
+        with outage_of(campaign, ""), node.disk.full():
+            bad_id = garble(campaign, name)
+            campaign.work_until(node.has_state_outage, "the state folder to be reported")
+            assert all(sink.position() < bad_id for sink in campaign.sinks)
+        campaign.settle()
+        assert name in {row["object"] for row in node.parked() if row["change"] == "record"}
 
 
 @fault
@@ -207,16 +224,20 @@ def one_sink_down(campaign):
         campaign.work_until(recovered, "the sink's recovery")
 
 
+def settled_tables(campaign, sink):
+    campaign.settle()
+    return sink.target.tables().keys()
+
+
 @fault
 def reader_holding_a_lock(campaign):
-    while len(campaign.history.admitted()) < 3:
-        campaign.burst()
-    campaign.settle()
     sink = campaign.random.choice(campaign.sinks)
+    while len(names := campaign.history.admitted().keys() & settled_tables(campaign, sink)) < 3:
+        campaign.burst()
     parked = campaign.logs(f"main/{sink.name}: ERROR .*lock.*; parked")
     with closing(sink.database.connect()) as reader:
         # PREPARE takes a reader's lock, also on a foreign table that cannot be read.
-        for number, name in enumerate(campaign.history.admitted()):
+        for number, name in enumerate(sorted(names)):
             reader.cursor().execute(f"PREPARE reading_{number} AS SELECT FROM {name}")
         campaign.work_until(parked, "a change to be parked for the lock")
 
@@ -264,3 +285,218 @@ def restore_from_an_older_dump(campaign):
         campaign.await_leader(campaign.nodes[0], but={holder})
     else:
         campaign.restart()
+
+
+# ---- Clocks and ids ----
+
+
+@fault
+def clock_of_hive_that_jumps(campaign):
+    hive = campaign.history
+    hive.clock += campaign.random.choice([-40, -1, 1, 40]) * DAY
+    campaign.burst()
+    campaign.settle()
+    assert [sink.ledger()["time"] for sink in campaign.sinks] == [hive.events[-1]["eventTime"] * 1000] * 2
+
+
+def clock_of_hcatsync_that_jumps(campaign):
+    """Forward, past all that expires, and then back. The daily sweep shows that each jump was noticed."""
+    node, clock = campaign.nodes[0], FakeClock(campaign.nodes[0].folder)
+
+    def restart(launcher):
+        assert campaign.daemon.stop() == 0
+        node.launcher = launcher
+        campaign.restart()
+
+    def have_swept(days):
+        offsets = (sink.ledger()["swept"] / 1000 - time.time() for sink in campaign.sinks)
+        return all(round(offset / DAY) == days for offset in offsets)
+
+    restart([*node.disk.launcher, *clock.launcher])
+    for days in (campaign.random.choice([2, 100]), campaign.random.choice([-2, -100])):
+        clock.set_to(f"{days:+}d")
+        campaign.work_until(partial(have_swept, days), "a sweep by the new time")
+    restart(node.disk.launcher)
+
+
+if not WHY_NO_FAKE_CLOCK:
+    fault(clock_of_hcatsync_that_jumps)
+
+
+@fault
+def ids_that_start_again(campaign):
+    """The log is new or was restored, and may have grown past the old position by the time it is read."""
+    campaign.settle()
+    epochs = {sink: sink.ledger()["epoch"] for sink in campaign.sinks}
+    is_running = campaign.random.random() < 0.7
+    if not is_running:
+        campaign.daemon.kill()
+    with campaign.history.setting(is_pinned=True):
+        with campaign.in_hive() as hive:
+            hive.lose_events_after(campaign.random.choice([0, max(0, len(hive.events) - 5)]))
+            campaign.burst(campaign.random.choice([1, 10]))
+        if not is_running:
+            campaign.restart()
+        campaign.work_until(
+            lambda: all(sink.ledger()["epoch"] > old for sink, old in epochs.items()),
+            "the old ids to be void",
+        )
+        campaign.settle()
+
+
+# ---- The configuration ----
+
+
+@fault
+def changed_rules(campaign):
+    """They exclude other tables, and so admit the last ones again."""
+    name = campaign.treasure()
+    with campaign.reconfiguring():
+        wide = "b" if name.startswith("b.") else "b.v"
+        campaign.history.exclude([name, wide, f"unused_{next(campaign.serials)}"])
+    assert name in campaign.having("excluded")
+
+
+@fault
+def changed_readers(campaign):
+    """One role gains a schema and loses another."""
+    sink = campaign.random.choice(campaign.sinks)
+    with campaign.new_table() as name:
+        with campaign.reconfiguring(sink):
+            sink.user.match = "b.*" if sink.user.match == "a.*" else "a.*"
+        assert bool(sink.user.readable_by("etl", [name])) == (sink.user.match == "a.*")
+
+
+@fault
+def changed_string_size(campaign):
+    sink = campaign.random.choice(campaign.sinks)
+    size = campaign.random.choice(
+        [each for each in (100, 200, None) if each != sink.options.get("string_size")]
+    )
+    with campaign.new_table() as name:
+        with campaign.in_hive() as hive:
+            hive.append_column(name, "string")
+        with campaign.reconfiguring(sink):
+            sink.options.pop("string_size", None)
+            sink.options |= {"string_size": size} if size else {}
+        assert sink.target.tables()[name][-1][1] == (f"character varying({size})" if size else "text")
+
+
+@fault
+def changed_server(campaign):
+    [sink] = [each for each in campaign.sinks if not each.target.holds_rows]
+    [server] = set(SERVERS) - {sink.settings()["server"]}
+    with campaign.new_table() as name:
+        with campaign.reconfiguring(sink):
+            sink.options["server"] = server
+        assert sink.target.servers()[name] == server
+
+
+# ---- What cannot be read ----
+
+
+def assert_audited_as(campaign, name, state):
+    assert [audit.states.get(name) for audit in campaign.check()] == [state, state]
+
+
+@fault
+def unreadable_types(campaign):
+    with campaign.new_table() as name:
+        with campaign.in_hive() as hive:
+            for kind in STORED_AS:
+                hive.append_column(name, kind)
+        assert_audited_as(campaign, name, "incomplete")
+
+
+@fault
+def unreadable_event(campaign):
+    with campaign.new_table() as name:
+        garble(campaign, name)
+        assert_audited_as(campaign, name, "behind")
+
+
+@contextmanager
+def withheld(campaign, names, name):
+    """The metastore has `name` in one of its sets of faults for a reconcile. `errors retry` mends that."""
+    campaign.settle()
+    names.add(name)
+    campaign.history.unshown.add(name)
+    campaign.reconcile()
+    yield
+    names.remove(name)
+    campaign.nodes[0]("errors", "retry", name, status=None)
+    campaign.history.unshown.remove(name)
+    assert name not in campaign.having("behind")
+
+
+@fault
+def unreadable_definition(campaign):
+    with campaign.new_table() as name, withheld(campaign, campaign.metastore.unreadable, name):
+        assert_audited_as(campaign, name, "behind")
+
+
+@fault
+def hidden_table(campaign):
+    with campaign.new_table() as name, withheld(campaign, campaign.metastore.hidden, name):
+        assert_audited_as(campaign, name, "behind")
+
+
+@fault
+def database_that_cannot_be_listed(campaign):
+    with campaign.new_table(), withheld(campaign, campaign.metastore.unlistable, "a"):
+        assert [audit.unlisted for audit in campaign.check()] == [{"a"}, {"a"}]
+
+
+# ---- The user ----
+
+
+def by_hand(campaign, act):
+    """The user does act(user, name, table) in both targets. Hive then moves that table's columns."""
+    name = campaign.treasure()
+    table = campaign.history.tables[name]
+    for sink in campaign.sinks:
+        act(sink.user, name, table)
+    with campaign.in_hive() as hive:
+        hive.append_column(name)
+        table.columns.reverse()
+        hive.move(name, name)
+    assert name in campaign.having("synced")
+
+
+@fault
+def user_who_comments(campaign):
+    by_hand(campaign, User.comment)
+
+
+@fault
+def user_who_revokes(campaign):
+    by_hand(campaign, User.revoke)
+
+
+@fault
+def user_who_adds_a_column(campaign):
+    by_hand(campaign, User.add_column)
+
+
+@fault
+def user_who_reads_many_tables_in_one_transaction(campaign):
+    """Hive alters one table, then all that the user holds. The user reads that one while hcatsync waits."""
+    sink = campaign.random.choice(campaign.sinks)
+    with ExitStack() as stack:
+        wanted, *held = (stack.enter_context(campaign.new_table()) for _ in range(9))
+        campaign.settle()
+        if not sink.target.holds_rows:
+            sink.target.write_files(campaign.history.tables)
+        reader = stack.enter_context(closing(sink.database.connect()))
+        read = reader.cursor().execute
+        for name in held:
+            read(f"SELECT FROM {name} LIMIT 0")
+        with campaign.in_hive() as hive:
+            for name in (wanted, *held):
+                hive.append_column(name)
+        waiting = "SELECT pid FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
+        campaign.daemon.until(
+            lambda: sink.target.query(waiting, reader.get_backend_pid()), "a wait for the user"
+        )
+        read(f"SELECT FROM {wanted} LIMIT 0")
+        reader.commit()

@@ -20,10 +20,6 @@ def seeds(count):
     return range(*map(int, os.environ.get("HCATSYNC_SEEDS", str(count)).split(":")))
 
 
-def is_admitted(name):
-    return not name.startswith("hidden.")
-
-
 @dataclass
 class Table:
     number: int  # stays with it through renames
@@ -43,13 +39,28 @@ class Table:
 
 
 class History(Log):
+    types = TYPES
+
     def __init__(self, seed):
         super().__init__()
         self.random = random.Random(seed)
         self.tables = {}
+        # Only a TroubledHistory has any of these names.
+        self.remains = {}  # the dropped tables whose files are still there, as an external table's are
+        self.unread = set()  # their last event is garbled
+        self.unshown = set()  # the metastore fails to show them, or did until it was last asked
+        self.discarded = set()  # the user has discarded what kept them behind
+        self.unwatched = set()  # the rules have excluded them at some time since their last event
+
+    def count(self):
+        """How many events there have been."""
+        return len(self.events)
+
+    def admits(self, name):
+        return not name.startswith("hidden.")
 
     def admitted(self):
-        return {name: table for name, table in self.tables.items() if is_admitted(name)}
+        return {name: table for name, table in self.tables.items() if self.admits(name)}
 
     def steps(self):
         """What may happen next, each with its weight."""
@@ -82,12 +93,9 @@ class History(Log):
         return self.random.choice([name for name in NAMES if name not in self.tables] or [None])
 
     def may_move(self, name, new_name):
-        return (
-            name
-            and new_name
-            and name != new_name
-            and (is_admitted(new_name) or not self.tables[name].precious)
-        )
+        if not name or not new_name or name == new_name:
+            return False
+        return not self.tables[name].precious or (self.admits(name) and self.admits(new_name))
 
     def move(self, name, new_name):
         table = self.tables[new_name] = self.tables.pop(name)
@@ -105,9 +113,9 @@ class History(Log):
         harmless = ["append", "insert", "widen", "shuffle", "comment"]
         match choose(harmless if table.precious or name == "id" else [*harmless, "drop", "drop", "retype"]):
             case "append" if unused:
-                columns.append((choose(unused), choose(TYPES)))
+                columns.append((choose(unused), choose(self.types)))
             case "insert" if unused:
-                columns.insert(at, (choose(unused), choose(TYPES)))
+                columns.insert(at, (choose(unused), choose(self.types)))
             case "widen":
                 columns[at] = (name, WIDER.get(kind, kind))
             case "shuffle":
@@ -115,13 +123,13 @@ class History(Log):
             case "drop":
                 del columns[at]
             case "retype":
-                columns[at] = (name, choose(TYPES))
+                columns[at] = (name, choose(self.types))
             case _:
                 table.comment = choose(["", f"as of {len(self.events)}"])
 
     def create_one(self, name=None):
         if name := name or self.pick_free():
-            table = self.tables[name] = Table(len(self.events) + 1)
+            table = self.tables[name] = Table(self.count() + 1)
             for _ in range(4):
                 self.mutate(table)
             self.create(name, table.columns, **table.options)
@@ -217,7 +225,7 @@ class MixedHistory(History):
         table = self.tables[new_name]
         if name != new_name:
             self.just_granted.discard(table.number)
-        if not is_admitted(name):  # a sink has heard nothing of it
+        if not self.admits(name):  # a sink has heard nothing of it
             table.readers, table.constraints, table.is_refreshed, table.rows = None, [], False, {}
         if self.tosses_json():
             self.define(new_name, **({"former": name_keys(name)} if name != new_name else {}))

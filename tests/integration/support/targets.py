@@ -44,7 +44,7 @@ class PostgresTarget(Target):
             database.add_foreign_server()
 
     def reconnect(self):
-        self.close()
+        self.connection.close()
         self.connection = self.database.connect()
         self.connection.autocommit = True
 
