@@ -487,8 +487,9 @@ def user_who_reads_many_tables_in_one_transaction(campaign):
         campaign.settle()
         if not sink.target.holds_rows:
             sink.target.write_files(campaign.history.tables)
-        reader = stack.enter_context(closing(sink.database.connect()))
+        reader = stack.enter_context(closing(sink.database.connect("postgres")))
         read = reader.cursor().execute
+        read("SET deadlock_timeout = 50")  # so that the server finds even a deadlock that would soon pass
         for name in held:
             read(f"SELECT FROM {name} LIMIT 0")
         with campaign.in_hive() as hive:
