@@ -4,6 +4,7 @@
 
 #include "base/bisect.h"
 #include "base/text.h"
+#include "engine/read/filter.h"
 #include "engine/state/folder.h"
 #include "engine/write/standings.h"
 
@@ -64,6 +65,14 @@ static hcs_status check_target(const session *self, transaction *current)
     stored->target = self->target;
     current->commits = has_progress;
     return HCS_OK;
+}
+
+/* Format 1 has only the rules of the last scan. The options are taken to be the same, so that an upgrade
+ * alone sets off no reconcile, and the user can look at `diff` first. */
+static void complete_settings(const session *self, transaction *current)
+{
+    if (text_equal(current->checkpoint.scanned_settings, filter_describe(current, self->context)))
+        current->checkpoint.scanned_settings = self->settings;
 }
 
 static hcs_status handle_rewind(const session *self, transaction *current)
@@ -144,6 +153,8 @@ static hcs_status do_work(request *order, transaction *current)
     if (status != HCS_OK || (status = check_lead(self, current)) != HCS_OK ||
         (status = load_parked(self, current)) != HCS_OK)
         return status;
+    if (!current->checkpoint.catalog)
+        complete_settings(self, current);
 
     /* A server that is short of locks or memory may manage less at a time. */
     if (order->failures++ >= FAILURES_BEFORE_HALVING && order->count > 1 && is_atomic(self) &&

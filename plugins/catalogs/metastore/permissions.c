@@ -21,7 +21,7 @@ struct permissions {
     folder *root;
     const char *name_nodes;          /* those of `url`, with commas between */
     const hcs_setting *file_systems; /* may be empty */
-    const char *warehouse;           /* the server in the location of Hive's `default`; NULL until asked */
+    const char *warehouse;           /* the server in the location of `default`, or empty; NULL until asked */
     map *ancestors;                  /* what describe() gave, by path */
 };
 
@@ -78,12 +78,17 @@ static hcs_status find_warehouse(permissions *self, const void *scratch)
     if (result == RPC_BROKEN || (result != RPC_OK && !metastore_is_well(hive)))
         return self->host->fail(self->host, HCS_DISCONNECTED, "%s", error.text);
     const char *location = result == RPC_OK ? thrift_text(thrift_get(database, DATABASE_LOCATION)) : NULL;
-    self->warehouse = location && is_in_hdfs(location) ? server_of(self, location) : "";
+    buffer status = buffer_new(scratch);
+    const file_result found =
+        is_in_hdfs(location) ? folder_status(self->root, path_of(location), &status, &error) : FILE_MISSING;
+    if (found == FILE_UNAVAILABLE)
+        return self->host->fail(self->host, HCS_DISCONNECTED, "%s", error.text);
+    self->warehouse = found == FILE_OK || found == FILE_DENIED ? server_of(self, location) : "";
     return HCS_OK;
 }
 
 /* WebHDFS does not tell the name of its name service. Unless the user does, it is taken to be the one that
- * holds Hive's warehouse. */
+ * holds Hive's warehouse, if that directory is here. If not, nothing tells one name from another. */
 static hcs_status check_server(permissions *self, const void *scratch, const char *server, bool *is_ours)
 {
     *is_ours = !*server;
@@ -93,7 +98,7 @@ static hcs_status check_server(permissions *self, const void *scratch, const cha
         return HCS_OK;
     *is_ours = is_on_a_name_node(self, scratch, server);
     const hcs_status status = *is_ours || self->warehouse ? HCS_OK : find_warehouse(self, scratch);
-    *is_ours |= self->warehouse && strcasecmp(self->warehouse, server) == 0;
+    *is_ours |= self->warehouse && (!*self->warehouse || strcasecmp(self->warehouse, server) == 0);
     return status;
 }
 

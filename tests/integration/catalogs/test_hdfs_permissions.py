@@ -139,6 +139,7 @@ def test_a_path_in_another_hdfs_is_not_looked_up_in_this_one(site, postgres, hdf
         return {name for name in postgres.tables() if readers(postgres, name)}
 
     site.hive.warehouse = "hdfs://main/warehouse"
+    make(hdfs, "/warehouse", "755")
     follow(site, hdfs)
     assert "s.backup: nobody gets a grant from its directory: it is in hdfs://backup" in site.sync().log
     assert open_tables() == {"s.main", "s.localhost"}

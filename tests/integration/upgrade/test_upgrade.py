@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 from released import BEHIND, KINDS, POSTGRES, STILL_PARKED, restored, unmarked_registry
 from support.signs import outcomes_of
 
@@ -77,16 +78,20 @@ def test_it_resumes_at_the_position(hcatsync, old):
     old.hive.create("shop.fresh")
     for _ in range(2):
         hcatsync.once(status=STILL_PARKED)
-        assert old.target.tables() == tables | dict.fromkeys(
-            ["shop.fresh", "shop.named"], old.target.shape(ID)
-        )
+        assert old.target.tables() == tables | {"shop.fresh": old.target.shape(ID)}
         assert unmarked_registry(old).items() > registry.items()
         assert names(given(old)) == [("table", "fresh")]
     assert min(asked_after) >= position - 9, "it looks back only for events that share an id"
-    assert old.hive.calls["get_all_databases"] == 1, (
-        "one reconcile, as the release kept no record of its options"
-    )
+    assert old.hive.calls["get_all_databases"] == 0, "there is no snapshot, and no reconcile"
     assert [row["position"] for row in printed(hcatsync, "status", status=3)] == [position + 1] * 2
+
+
+def test_an_option_that_is_changed_after_the_upgrade_sets_off_a_reconcile(hcatsync, old):
+    hcatsync.once(status=STILL_PARKED)
+    settings = yaml.safe_load(hcatsync.config.read_text())
+    settings["pipelines"][0]["sinks"][0]["string_size"] = 99
+    hcatsync.config.write_text(yaml.safe_dump(settings))
+    assert "reconciling" in hcatsync.once(status=STILL_PARKED).log
 
 
 def test_old_events_that_come_again_are_stale(hcatsync, old):
@@ -101,9 +106,7 @@ def test_old_events_that_come_again_are_stale(hcatsync, old):
 
 def test_what_is_parked_keeps_its_id_and_goes_through_once_the_way_is_clear(hcatsync, old):
     target = old.target
-    old.configure(source=None, metastore=None)  # or the first reconcile would replace the parked changes
     hcatsync.once(status=STILL_PARKED)
-    old.configure()
     assert without(printed(hcatsync, "errors", "show"), "reason") == without(old.printed("errors"), "reason")
     ids = {row["object"]: row["id"] for row in old.printed("errors")}
 
@@ -186,7 +189,7 @@ def test_a_users_view_on_the_registry_lives_on(hcatsync, old):
     old.hive.create("shop.fresh")
     hcatsync.once(status=STILL_PARKED)
     after = {row for row in before if row[1] not in BEHIND} | {("shop", name, "behind") for name in BEHIND}
-    after |= {("shop", "fresh", "synced"), ("shop", "named", "synced")}
+    after |= {("shop", "fresh", "synced")}
     assert set(old.target.query(view)) == after
     if old.target.has_grants:
         as_analyst = "SELECT hive_database, hive_table, state FROM hcatsync.objects"

@@ -45,7 +45,7 @@ def test_a_kill_leaves_format_1_whole_and_the_next_run_migrates(hcatsync, old):
     assert dump_target(target) == before
 
     hcatsync.once(status=STILL_PARKED)
-    assert stored_format(old) == 3 and unmarked_registry(old).items() >= registry.items()
+    assert (stored_format(old), unmarked_registry(old)) == (3, registry)
 
 
 @pytest.mark.parametrize("old", ["plain"], indirect=True)

@@ -397,7 +397,9 @@ static void compare_marks(sql_planner *planner, const review *self, const sql_ob
     const char *behind = kind_of(self) == HCS_CHANGE_CONSTRAINTS
                              ? marks->constraints
                              : sql_why_behind(marks, actual->record.state);
-    if (!behind || self->verdict->differs || !sql_has_our_record(planner->settings, actual))
+    /* A command was refused a table that is not ours. That says nothing of a run that may adopt it. */
+    const bool is_moot = marks->known && actual->record.state == SQL_STATE_GONE;
+    if (!behind || is_moot || self->verdict->differs || !sql_has_our_record(planner->settings, actual))
         return;
     sql_plan *plan = sql_plan_new(planner, self->change);
     sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, NULL, "it is marked as behind: %s", behind);

@@ -45,12 +45,10 @@ def test_the_cutover_runs_no_ddl_and_then_follows_hive(bigsql, hcatsync, warehou
     bigsql.server.edit(
         "UPDATE `SYSCAT.COLUMNS` SET LENGTH = 40 WHERE TYPENAME = 'VARCHAR'"
     )  # as ANALYZE does
-    warehouse.configure(adopt=True)
-    assert warehouse("diff") == set()
-    warehouse.configure()
     assert warehouse("sync", status=3) == {("t", None, "ERROR"), ("u", None, "ERROR")}
 
     warehouse.configure(adopt=True)
+    assert warehouse("diff") == set()
     hcatsync.once()
     assert set(bigsql.target.registry()) == {"s.t", "s.u"} and not bigsql.server.sent(DDL)
 
