@@ -110,6 +110,11 @@ void apply_discard(apply *self, parked_change *entry)
     parked_remove(self->parked, entry);
 }
 
+void apply_note_missed(apply *self, const hcs_name *name)
+{
+    marks_note_missed(self->marks, name);
+}
+
 void apply_add_mark(apply *self, const hcs_change *mark)
 {
     assert(mark->kind == HCS_CHANGE_MARK);

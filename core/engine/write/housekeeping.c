@@ -103,8 +103,7 @@ static hcs_status retry_part(transaction *current, void *argument)
         if (order == end || *order != entry->order || !belongs_to_pass(self, current, entry))
             continue;
         apply_add_parked(current->apply, entry, NULL);
-        if (entry->cause == PARKED_SUSPECT ||
-            (entry->change->kind == HCS_CHANGE_TABLE && !entry->is_removed)) {
+        if (entry->cause == PARKED_SUSPECT || ((entry->change->kind & TABLE_CHANGES) && !entry->is_removed)) {
             versions_need(known, entry->change);
             mem_push(known, versioned, versioned_count, entry);
         }

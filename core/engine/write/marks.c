@@ -16,6 +16,8 @@ typedef struct touched_name {
     hcs_change otherwise[ASPECT_COUNT];
     bool is_answered[ASPECT_COUNT];
     hcs_change added;
+    bool missed_definition;
+    bool is_dropped; /* by the last change that was answered */
 } touched_name;
 
 struct marks {
@@ -82,6 +84,8 @@ static void answer(marks *self, const hcs_change *change, const hcs_name *name, 
 {
     touched_name *about = touch(self, name);
     about->is_answered[aspect_of(change)] = true;
+    if (change->kind & TABLE_CHANGES)
+        about->is_dropped = change->kind == HCS_CHANGE_DROP_TABLE;
     about->otherwise[aspect_of(change)] = mark_for(change, name, mark, reason);
     if (mark == HCS_MARK_BEHIND)
         about->otherwise[aspect_of(change)].flags |= HCS_CHANGE_REPORTED;
@@ -125,6 +129,14 @@ void marks_note_answer(marks *self, const attempt *done, bool unparked)
     const hcs_name *names[] = {change->name, change->former};
     for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++)
         answer(self, change, names[i], is_behind && reasons[i] ? HCS_MARK_BEHIND : 0, reasons[i]);
+    if (change->kind == HCS_CHANGE_TABLE && reasons[0])
+        marks_note_missed(self, change->name);
+}
+
+void marks_note_missed(marks *self, const hcs_name *name)
+{
+    if (self)
+        touch(self, name)->missed_definition = true;
 }
 
 void marks_note_vacated(marks *self, const hcs_name *name)
@@ -178,6 +190,14 @@ static hcs_change mark_due(const marks *self, const char *key, const touched_nam
     return due;
 }
 
+/* A drop may leave the table in the sink, and its data in the source, with columns that the sink never got.
+ */
+static hcs_change mark_for_remains(const touched_name *about)
+{
+    return (hcs_change){.mark = about->is_dropped && about->missed_definition ? HCS_MARK_SETTLED : 0,
+                        .flags = HCS_CHANGE_GONE | HCS_CHANGE_UNREAD};
+}
+
 group marks_take(marks *self, bool bare)
 {
     group all = {0};
@@ -186,7 +206,7 @@ group marks_take(marks *self, bool bare)
     settle_removed(self);
     MAP_FOREACH(entry, self->names) {
         const touched_name *about = entry->value;
-        hcs_change due[] = {mark_due(self, entry->key, about, DEFINITION),
+        hcs_change due[] = {mark_for_remains(about), mark_due(self, entry->key, about, DEFINITION),
                             mark_due(self, entry->key, about, CONSTRAINTS), about->added};
         for (hcs_change *each = due; each < due + COUNT_OF(due); each++) {
             if (!each->mark)

@@ -19,6 +19,8 @@ void marks_add(marks *self, const hcs_change *mark);
 void marks_withdraw(marks *self, const hcs_change *change);
 /* The sink has answered. `unparked` if a refusal was only reported. */
 void marks_note_answer(marks *self, const attempt *done, bool unparked);
+/* It had a definition that the sink never got. That matters if the table is then dropped. */
+void marks_note_missed(marks *self, const hcs_name *name);
 /* A parked rename to this name has merged with the change that takes its table away again. */
 void marks_note_vacated(marks *self, const hcs_name *name);
 /* The entry is about to be removed without being applied: by the user, or because the rules exclude it. */

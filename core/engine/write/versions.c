@@ -468,9 +468,9 @@ static bool is_older(const char *version, const char *than)
     return version_comparable(version, than) && version_is_news(than, version);
 }
 
-bool versions_sighted_after(versions *self, const batch_item *item)
+bool versions_sighted_after(versions *self, const hcs_name *name, const batch_item *item)
 {
-    const stamp *sighted = &history_of(self, item->change->name)->sighted;
+    const stamp *sighted = &history_of(self, name)->sighted;
     return is_older(item->change->version, sighted->version) && item->time_ms <= sighted->written_ms;
 }
 
@@ -480,8 +480,9 @@ bool versions_admit_mark(versions *self, const batch_item *item)
     history *of = history_of(self, mark->name);
     if (mark->flags & HCS_CHANGE_OF_CONSTRAINTS)
         return of->presence != DROPPED && version_is_news(mark->version, of->constraint.version);
-    if (versions_sighted_after(self, item) || !(version_is_news(mark->version, of->definition.version) ||
-                                                is_later_though_older(of, &of->definition, item)))
+    if (versions_sighted_after(self, mark->name, item) ||
+        !(version_is_news(mark->version, of->definition.version) ||
+          is_later_though_older(of, &of->definition, item)))
         return false;
     of->sighted = (stamp){mark->version, item->time_ms};
     note_change(self, of, mark);

@@ -27,8 +27,8 @@ const hcs_change *versions_admit(versions *self, const batch_item *item);
 bool versions_admit_mark(versions *self, const batch_item *item);
 /* Whether no later definition or drop of its name is known. */
 bool versions_is_current(versions *self, const hcs_change *change);
-/* Whether a later event than this definition has only led to a mark. */
-bool versions_sighted_after(versions *self, const batch_item *item);
+/* Whether a later event for `name` than this item has only led to a mark. */
+bool versions_sighted_after(versions *self, const hcs_name *name, const batch_item *item);
 /* The user vouches for a suspect change, so its version replaces those that its names have. */
 void versions_accept(versions *self, const hcs_change *change);
 

@@ -72,8 +72,11 @@ void writer_keep_doubt(transaction *current, versions *known, const batch_item *
         .flags = HCS_CHANGE_UNREAD,
         .reason = "a later change to it could not be read",
     };
-    if (change->kind == HCS_CHANGE_TABLE && versions_sighted_after(known, item))
-        apply_add_mark(current->apply, change_new_mark(current->apply, change->name, mark));
+    const hcs_name *names[] = {change->name, change->former};
+    for (size_t i = 0; (change->kind & TABLE_CHANGES) && i < COUNT_OF(names) && names[i]; i++)
+        if (versions_sighted_after(known, names[i], item) &&
+            filter_is_followed(current->session->context, names[i]))
+            apply_add_mark(current->apply, change_new_mark(current->apply, names[i], mark));
 }
 
 static void take_mark(transaction *current, versions *known, const delivery *order, const batch_item *item)
@@ -96,9 +99,13 @@ static void take_mark(transaction *current, versions *known, const delivery *ord
 static void take_sighting(transaction *current, versions *known, const delivery *order,
                           const batch_item *item)
 {
-    if (checkpoint_is_past(&current->checkpoint, order->stream, item->position) ||
-        !versions_admit_mark(known, item))
+    if (checkpoint_is_past(&current->checkpoint, order->stream, item->position))
         return;
+    if (!versions_admit_mark(known, item)) {
+        if (item->change->mark == HCS_MARK_BEHIND && !(item->change->flags & HCS_CHANGE_OF_CONSTRAINTS))
+            apply_note_missed(current->apply, item->change->name);
+        return;
+    }
     hcs_change *mark = change_new_mark(current->apply, item->change->name, *item->change);
     /* This thread cannot ask the metastore for what the event leaves open, but a scan will. */
     const bool lacks_columns = mark->table ? mark->table->flags & HCS_TABLE_SERDE_COLUMNS : !mark->flags;

@@ -350,3 +350,35 @@ def test_a_table_left_over_under_that_name_stays_behind(hive):
     hive.rename("s.m", "s.y", OLD)
     hive.sync(status=None)
     assert states(hive.target) == {"s.m": "behind", "s.y": "synced"}
+
+
+# ---- A drop beside a definition that did not arrive ----
+
+
+@only(FOREIGN)
+@pytest.mark.parametrize("on_drop", ["drop", "keep"])
+@pytest.mark.parametrize("definition", ["parked", "garbled"])
+def test_what_a_drop_leaves_is_fenced_if_its_last_definition_never_arrived(hive, table, definition, on_drop):
+    """The files of an external table outlive it."""
+    table.configure(on_drop=on_drop)
+    hive.target.create_view("desk.v", "s.t", "region")
+    table.store("s.t", id=1, card="4111")
+    event = hive.alter("s.t", ["id int", "card string"])
+    if definition == "garbled":
+        spoil(event)
+    hive.drop("s.t")
+    hive.sync(status=None)
+    assert states(hive.target) == {"s.t": "kept" if on_drop == "keep" else "behind"}
+    assert table.read("s.t") is None
+
+
+@only(["sqlite"])
+def test_a_parked_drop_does_not_settle_a_later_event_that_is_garbled(hive):
+    hive.start_with({"s.t": OLD, "s.new": NEW})
+    hive.target.insert("s.t", id=1)
+    hive.drop("s.t")
+    spoil(hive.rename("s.new", "s.t", NEW))
+    hive.sync(status=3)
+    hive.target.delete_rows("s.t")
+    hive.sync(status=3)
+    assert "s.t" not in hive.target.tables() and states(hive.target) == {"s.t": "behind", "s.new": "behind"}

@@ -138,11 +138,26 @@ static void mark_behind(sql_planner *planner, const hcs_change *mark, sql_object
                              : "its columns are not those of Hive's table; " MEND_ADVICE;
 }
 
-static void note_gone(sql_object *object)
+/* The fence stays, since the data that a dropped table leaves behind has its last columns. */
+static void keep(sql_object *object, const char *reason)
 {
-    const bool is_kept = object->record.state == SQL_STATE_KEPT;
-    object->marks.gone = !is_kept;
-    object->marks.differs = is_kept ? NULL : object->marks.differs;
+    const sql_marks marks = object->marks;
+    object->record.state = SQL_STATE_KEPT;
+    object->drop_pending = true;
+    object->marks = (sql_marks){.kept = reason,
+                                .retired = marks.retired,
+                                .unfinished = marks.unfinished,
+                                .misaligned = marks.misaligned || marks.unread};
+}
+
+/* Takes the flags of a mark. Once its name is gone again, a kept table is simply kept. */
+static void note_flags(const hcs_change *mark, sql_object *object)
+{
+    object->marks.unread |= (mark->flags & HCS_CHANGE_UNREAD) != 0;
+    if ((mark->flags & HCS_CHANGE_GONE) && object->record.state == SQL_STATE_KEPT)
+        keep(object, object->marks.kept);
+    else if (mark->flags & HCS_CHANGE_GONE)
+        object->marks.gone = true;
 }
 
 /* What is known to differ, and so its fence, outlasts the change that told of it. */
@@ -158,20 +173,8 @@ static void mark_settled(const hcs_change *mark, sql_object *object)
     marks->known = false;
     marks->gone &= marks->excluded != NULL;
     marks->unread &= object->kind != SQL_ABSENT;
-    if ((mark->flags & HCS_CHANGE_GONE) && object->kind != SQL_ABSENT)
-        note_gone(object);
-}
-
-/* The fence stays, since the data that a dropped table leaves behind has its last columns. */
-static void keep(sql_object *object, const char *reason)
-{
-    const sql_marks marks = object->marks;
-    object->record.state = SQL_STATE_KEPT;
-    object->drop_pending = true;
-    object->marks = (sql_marks){.kept = reason,
-                                .retired = marks.retired,
-                                .unfinished = marks.unfinished,
-                                .misaligned = marks.misaligned || marks.unread};
+    if (object->kind != SQL_ABSENT)
+        note_flags(mark, object);
 }
 
 static void mark_discarded(const hcs_change *mark, sql_object *object)
@@ -208,9 +211,7 @@ void sql_observe(sql_planner *planner, const hcs_change *mark, sql_object *objec
         marks->behind = NULL;
         marks->known = marks->unread = marks->gone = false;
     }
-    if (mark->flags & HCS_CHANGE_GONE)
-        note_gone(object);
-    marks->unread |= (mark->flags & HCS_CHANGE_UNREAD) != 0;
+    note_flags(mark, object);
 }
 
 static void mark_excluded(sql_planner *planner, const hcs_change *mark, sql_object *object)
@@ -218,9 +219,6 @@ static void mark_excluded(sql_planner *planner, const hcs_change *mark, sql_obje
     const bool is_defined = mark->table || (mark->flags & HCS_CHANGE_UNREAD);
     if (object->kind == SQL_ABSENT) {
         object->marks = (sql_marks){0};
-    } else if (object->record.state == SQL_STATE_KEPT && (mark->flags & HCS_CHANGE_GONE)) {
-        sql_observe(planner, mark, object);
-        keep(object, object->marks.kept); /* Hive has again no table of its name for the rules to exclude */
     } else if (object->record.state != SQL_STATE_KEPT || is_defined || object->marks.excluded) {
         object->marks.excluded = reason_of(object, mark, "the rules do not admit it");
         sql_observe(planner, mark, object);
