@@ -246,6 +246,8 @@ rpc_result catalog_table(catalog *self, const void *owner, const hcs_name *name,
         thrift_put_text(&arguments, 2, name->table);
         result = call(self, owner, "get_table", &arguments, &answer, error);
     }
+    if (result == RPC_UNKNOWN_METHOD) /* a service that only imitates Hive */
+        return catalog_tables(self, owner, name->database, &name->table, 1, table, error);
     *table = result == RPC_OK ? answer : NULL;
     if (result == RPC_RAISED && answer->id == NO_SUCH_TABLE)
         return RPC_OK;

@@ -60,6 +60,16 @@ def test_a_fix_drops_only_what_a_direct_fetch_cannot_find(site):
 
 
 @on(SQLITE)
+def test_a_metastore_with_no_call_for_one_table_is_asked_for_a_batch_of_one(site):
+    site.hive.lacks = {"get_table", "get_table_req"}
+    site.create("sales.t", "sales.hidden", "sales.gone")
+    site.sync()
+    site.hive.hidden = {"sales.hidden"}
+    site.drop("sales.gone")
+    assert site.diff("--fix").statuses == {"sales.gone": "OK"}
+
+
+@on(SQLITE)
 def test_after_a_gap_a_table_that_is_hidden_stays_and_one_that_is_gone_goes(site):
     site.create("sales.t", "sales.hidden", "sales.gone")
     site.hcatsync.once()
