@@ -103,19 +103,26 @@ static bool is_about(const thrift *row, const name_fields *fields, const hcs_nam
            is_name(thrift_get(named, fields->table), table->table);
 }
 
+/* A constraint or a privilege that names no table at all can only be of the one that was asked about. */
+static bool belongs_to(const thrift *row, const name_fields *fields, const hcs_name *table)
+{
+    return !thrift_get(fields->within ? thrift_get(row, fields->within) : row, fields->table) ||
+           is_about(row, fields, table);
+}
+
 /* Leaves in *rows only those about the table. */
 static rpc_result keep_own_rows(const void *owner, const name_fields *fields, const hcs_name *table,
                                 const thrift **rows, errbuf *error)
 {
     uint32_t count = 0;
     THRIFT_FOREACH(row, *rows)
-        count += is_about(row, fields, table);
+        count += belongs_to(row, fields, table);
     if (count == thrift_count(*rows))
         return RPC_OK;
     buffer own = buffer_new(owner);
     thrift_open_list(&own, THRIFT_ITEM, THRIFT_STRUCT, count);
     THRIFT_FOREACH(row, *rows)
-        if (is_about(row, fields, table))
+        if (belongs_to(row, fields, table))
             thrift_put_raw(&own, THRIFT_ITEM, row);
     *rows = thrift_from_binary(owner, THRIFT_LIST, own.data, own.size, error);
     return *rows ? RPC_OK : RPC_SERVER_ERROR;
