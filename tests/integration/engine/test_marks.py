@@ -382,3 +382,26 @@ def test_a_parked_drop_does_not_settle_a_later_event_that_is_garbled(hive):
     hive.target.delete_rows("s.t")
     hive.sync(status=3)
     assert "s.t" not in hive.target.tables() and states(hive.target) == {"s.t": "behind", "s.new": "behind"}
+
+
+@only(["sqlite"])
+def test_a_discarded_drop_does_not_make_a_table_kept_that_hive_has_again(hive, hcatsync):
+    hive.start_with({"s.t": OLD, "s.new": NEW})
+    hive.target.insert("s.t", id=1)
+    hive.drop("s.t")
+    spoil(hive.rename("s.new", "s.t", NEW))
+    hive.sync(status=3)
+    hcatsync("errors", "discard", "--all")
+    assert states(hive.target)["s.t"] == "behind"
+
+
+@only(["sqlite"])
+def test_a_kept_table_that_is_behind_can_be_excluded(hive):
+    hive.configure(on_drop="keep")
+    hive.start_with({"s.t": OLD, "s.new": NEW})
+    hive.drop("s.t")
+    spoil(hive.rename("s.new", "s.t", NEW))
+    hive.sync(status=3)
+    hive.configure(on_drop="keep", rules=OUT)
+    hive.sync(status=3)
+    assert states(hive.target)["s.t"] == "excluded"

@@ -119,6 +119,12 @@ static const char *reason_of(const sql_object *object, const hcs_change *mark, c
     return mark->reason ? sql_bounded_reason(object, mark->reason) : otherwise;
 }
 
+/* Whether the mark tells of a definition that the source has given the name, be it readable or not. */
+static bool is_defined(const hcs_change *mark)
+{
+    return mark->table || (mark->flags & HCS_CHANGE_UNREAD);
+}
+
 static void mark_behind(sql_planner *planner, const hcs_change *mark, sql_object *object)
 {
     sql_marks *marks = &object->marks;
@@ -131,7 +137,7 @@ static void mark_behind(sql_planner *planner, const hcs_change *mark, sql_object
     marks->behind = reason;
     marks->known = mark->flags & HCS_CHANGE_REPORTED;
     marks->unread |= (mark->flags & HCS_CHANGE_UNREAD) != 0;
-    marks->gone = (mark->flags & HCS_CHANGE_GONE) || (marks->gone && !mark->table);
+    marks->gone = (mark->flags & HCS_CHANGE_GONE) || (marks->gone && !is_defined(mark));
     if (mark->table && sql_is_table(object))
         marks->differs = check_alignment(planner, mark, object) || object->kind == SQL_TABLE
                              ? NULL
@@ -186,7 +192,7 @@ static void mark_discarded(const hcs_change *mark, sql_object *object)
             marks->constraints_known ? "a change to its constraints was discarded; " MEND_ADVICE : NULL;
     } else if (object->kind == SQL_ABSENT) {
         *marks = (sql_marks){0};
-    } else if (mark->flags & HCS_CHANGE_GONE) {
+    } else if ((mark->flags & HCS_CHANGE_GONE) && (marks->gone || !marks->behind)) {
         keep(object, "Hive has dropped it, and that change was discarded");
     } else {
         marks->behind = "a change to it was discarded; " MEND_ADVICE;
@@ -216,10 +222,11 @@ void sql_observe(sql_planner *planner, const hcs_change *mark, sql_object *objec
 
 static void mark_excluded(sql_planner *planner, const hcs_change *mark, sql_object *object)
 {
-    const bool is_defined = mark->table || (mark->flags & HCS_CHANGE_UNREAD);
+    const sql_state state = object->record.state;
     if (object->kind == SQL_ABSENT) {
         object->marks = (sql_marks){0};
-    } else if (object->record.state != SQL_STATE_KEPT || is_defined || object->marks.excluded) {
+    } else if (state != SQL_STATE_KEPT || is_defined(mark) || object->marks.excluded ||
+               sql_why_behind(&object->marks, state)) {
         object->marks.excluded = reason_of(object, mark, "the rules do not admit it");
         sql_observe(planner, mark, object);
     }
