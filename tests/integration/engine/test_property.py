@@ -204,6 +204,8 @@ def test_each_table_is_right_or_says_why_not(hcatsync, readable, stand_in, seed)
     has_metastore = (seed % 4 in (0, 3)) != target.holds_rows
     from_metastore = {"source": {"type": "notification-log"}, "metastore": stand_in.block}
 
+    entangled = set()  # what becomes of a parked rename may depend on the cuts
+
     def configure(history, batch, pipeline):
         hcatsync.configure(
             sink, rules=history.rules, batch={"events": batch}, max_drop_percent=100, **pipeline
@@ -231,6 +233,8 @@ def test_each_table_is_right_or_says_why_not(hcatsync, readable, stand_in, seed)
             audit = audited(hcatsync, target, history, sink, **options)
             audit.check_causes()
             audit.check_diff(diff_of(hcatsync))
+            history.entangled |= audit.renamed
+            entangled.update(audit.renamed)
             return audit
 
         for change_rules in (
@@ -254,4 +258,5 @@ def test_each_table_is_right_or_says_why_not(hcatsync, readable, stand_in, seed)
 
     one_by_one = list(stages(1))
     for stage, states in enumerate(stages(10000)):
-        assert states == one_by_one[stage], f"at stage {stage}"
+        differing = {name for name, _ in states.items() ^ one_by_one[stage].items()}
+        assert differing <= entangled, f"at stage {stage}"

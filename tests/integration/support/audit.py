@@ -32,6 +32,7 @@ class Audit:
         self.errors = [row for row in errors if row["sink"] in (None, sink.get("name", sink["type"]))]
         self.letters = {row["object"] for row in self.errors if row["change"] == "record"}
         self.parked = {name for row in self.errors for name in names_in(row)}
+        self.renamed = {name for row in self.errors if len(names_in(row)) == 2 for name in names_in(row)}
         self.unlisted = {row["object"] for row in self.errors if "." not in row["object"]}
 
     def having(self, state):
@@ -79,6 +80,8 @@ class Audit:
             state = "behind"
         if name in history.discarded:
             return {None} if not is_held else {state, "behind"} if table else {"behind", "kept"}
+        if is_held and not table and name in history.entangled:
+            return {"behind", "kept"}  # the rules may have discarded that rename, or it has gone elsewhere
         return {state, "behind"} if name in self.outstanding() else {state}
 
     def outstanding(self):
@@ -100,7 +103,12 @@ class Audit:
     def check_causes(self):
         """No table is behind without a cause. Only a metastore can mend what changed unwatched."""
         unwatched = set() if self.has_metastore else self.history.unwatched
-        causes = self.outstanding() | self.history.discarded | unwatched
+        causes = (
+            self.outstanding()
+            | self.history.discarded
+            | unwatched
+            | (self.history.entangled - self.history.tables.keys())
+        )
         for name in self.having("behind"):
             assert name in causes, self.describe(name)
 

@@ -50,6 +50,7 @@ class History(Log):
         self.unread = set()  # their last event is garbled
         self.unshown = set()  # the metastore fails to show them, or did until it was last asked
         self.discarded = set()  # the user has discarded what kept them behind
+        self.entangled = set()  # they have been part of a parked rename
         self.unwatched = set()  # the rules have excluded them at some time since their last event
 
     def count(self):
