@@ -6,6 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unicase.h>
 
 #include "base/text.h"
 
@@ -27,36 +28,57 @@ bool parameter_is(const thrift *parameters, const char *key, const char *value)
 
 /* ---- Lists of columns ---- */
 
-static const char *name_of(const raw_column *column)
-{
-    return column->name.data ? column->name.data : "";
-}
-
-static int compare_names(const void *left, const void *right)
-{
-    return strcasecmp(name_of(*(raw_column *const *)left), name_of(*(raw_column *const *)right));
-}
+typedef struct index_entry {
+    const char *key;
+    raw_column *column;
+} index_entry;
 
 /* Finds columns by name, in any case. */
 typedef struct column_index {
-    raw_column **sorted;
+    void *scratch;
+    index_entry *sorted;
     uint32_t count;
 } column_index;
 
+static bool is_ascii(const char *text)
+{
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return !*text;
+}
+
+/* Hive stores a name in lower case, by Unicode's full rules. ASCII is left to strcasecmp(). */
+static const char *key_of(void *scratch, const raw_column *column)
+{
+    const char *name = column->name.data ? column->name.data : "";
+    if (is_ascii(name))
+        return name;
+    size_t size;
+    uint8_t *lower = u8_tolower((const uint8_t *)name, strlen(name), NULL, NULL, NULL, &size);
+    const char *key = lower ? mem_bytes(scratch, lower, size) : name;
+    free(lower);
+    return key;
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+    return strcasecmp(((const index_entry *)left)->key, ((const index_entry *)right)->key);
+}
+
 static column_index index_of(void *scratch, const column_list *list)
 {
-    const column_index index = {mem_array(scratch, raw_column *, list->count), list->count};
+    const column_index index = {scratch, mem_array(scratch, index_entry, list->count), list->count};
     for (uint32_t at = 0; at < list->count; at++)
-        index.sorted[at] = &list->items[at];
-    qsort((void *)index.sorted, index.count, sizeof(*index.sorted), compare_names);
+        index.sorted[at] = (index_entry){key_of(scratch, &list->items[at]), &list->items[at]};
+    qsort(index.sorted, index.count, sizeof(*index.sorted), compare_keys);
     return index;
 }
 
 static raw_column *namesake(column_index index, const raw_column *column)
 {
-    raw_column **found = (raw_column **)bsearch((const void *)&column, (const void *)index.sorted,
-                                                index.count, sizeof(*index.sorted), compare_names);
-    return found ? *found : NULL;
+    const index_entry sought = {key_of(index.scratch, column)};
+    const index_entry *found = bsearch(&sought, index.sorted, index.count, sizeof(sought), compare_keys);
+    return found ? found->column : NULL;
 }
 
 /* Kafka Connect, crawlers, Spark and Flink list a partition key among the columns too. It goes last, once. */

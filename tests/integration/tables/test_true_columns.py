@@ -143,6 +143,18 @@ TABLES = {
         {"columns": PLACEHOLDER, "parameters": spark("json", ("a", "date"), ("A", "long"))},
         "a date, A bigint",
     ),
+    "spark names whose capitals are not ASCII": (
+        {
+            "columns": ["имя string", "İl int".lower()],
+            "keys": ["år int"],
+            "parameters": spark("orc", ("Имя", "string"), ("İl", "integer"), ("År", "integer"), keys=["År"]),
+        },
+        "Имя string, İl int, *År int",
+    ),
+    "a repeated key whose capital is not ASCII": (
+        {"columns": ["År int", "id int"], "keys": ["år string"]},
+        "id int, *år string",
+    ),
     "spark has the types that Hive did not store": (
         {"columns": [("a", DERIVED)], "serde": "a.JsonSerDe", "parameters": spark(None, ("A", "long"))},
         "A bigint",
