@@ -156,9 +156,15 @@ static bool begins_with_placeholder(const stored_table *stored)
         return false;
     const thrift *comment = thrift_get(thrift_first(stored->columns), FIELD_COMMENT);
     const bool is_filled_in = is_filler(slice_of_thrift(comment), filler_comment);
-    if (stored->provider || has_spark_schema(stored))
+    if (stored->provider || has_spark_schema(stored) ||
+        parameter_is(stored->parameters, "table_type", "delta"))
         return is_alone || is_filled_in;
     return is_alone && (is_filled_in || !serde_takes_declared_columns(stored->serde));
+}
+
+static void drop_first(column_list *columns)
+{
+    memmove(columns->items, columns->items + 1, --columns->count * sizeof(raw_column));
 }
 
 /* Without any placeholder. */
@@ -168,7 +174,7 @@ static table_schema read_stored(void *scratch, const stored_table *stored)
     if (is_avro_error(stored->columns))
         hive.columns.count = 0;
     else if (begins_with_placeholder(stored))
-        memmove(hive.columns.items, hive.columns.items + 1, --hive.columns.count * sizeof(raw_column));
+        drop_first(&hive.columns);
     if (text_ends_with(stored->serde, "OpenCSVSerde")) /* it reads every column as a string */
         for (uint32_t at = 0; at < hive.columns.count; at++)
             if (is_filler(hive.columns.items[at].type, filler_type))
@@ -269,6 +275,13 @@ static uint32_t refine(void *scratch, column_list *columns, column_index spark, 
     return strangers;
 }
 
+static column_list joined(void *scratch, column_list first, column_list second)
+{
+    for (uint32_t at = 0; at < second.count; at++)
+        column_list_add(scratch, &first, second.items[at]);
+    return first;
+}
+
 /*
  * Hudi's sync and Hive's own ALTER TABLE leave Spark's copy as it was, so either side may have columns that
  * the other lacks. The order is Hive's, in which Hive answers, unless Spark's list is the only full one.
@@ -291,9 +304,9 @@ static column_list unite(void *scratch, table_schema hive, column_list fields, b
     }
     if (only_in_spark.count > 0 && !hive_has_more)
         return in_spark_order;
-    for (uint32_t at = 0; at < only_in_spark.count; at++)
-        column_list_add(scratch, &hive.columns, only_in_spark.items[at]);
-    return hive.columns;
+    /* With none in common, Hive's are those that were added after a placeholder. */
+    return only_in_spark.count == in_spark_order.count ? joined(scratch, only_in_spark, hive.columns)
+                                                       : joined(scratch, hive.columns, only_in_spark);
 }
 
 static bool use_spark(const stored_table *stored, raw_table *raw, table_schema hive, table_schema spark)
@@ -302,6 +315,10 @@ static bool use_spark(const stored_table *stored, raw_table *raw, table_schema h
     const bool is_sparks =
         hive.columns.count == 0 || (stored->provider && !text_equal(raw->format.data, "iceberg"));
     const column_index fields = index_of(raw->scratch, &spark.columns);
+    /* That Spark knows no such column is a sign of the placeholder too. */
+    if (is_sparks && hive.columns.count == thrift_count(stored->columns) &&
+        begins_with(stored->columns, "col", "array<string>") && !namesake(fields, hive.columns.items))
+        drop_first(&hive.columns);
     const bool hive_has_more = refine(raw->scratch, &hive.columns, fields, is_sparks) > 0;
     refine(raw->scratch, &hive.keys, fields, is_sparks);
     if (!is_sparks)

@@ -130,7 +130,18 @@ TABLES = {
     ),
     "spark's placeholder with a column added in Hive": (
         {"columns": [*PLACEHOLDER, "b int"], "parameters": spark("json", ("a", "date"))},
-        "b int, a date",
+        "a date, b int",
+    ),
+    "the same, after the placeholder has lost its comment": (
+        {"columns": ["col array<string>", "b int"], "parameters": spark("json", ("a", "date"))},
+        "a date, b int",
+    ),
+    "a true column called col, in a table that spark made": (
+        {
+            "columns": ["col array<string>", "b int"],
+            "parameters": spark(None, ("Col", {"type": "array", "elementType": "string"}), ("b", "integer")),
+        },
+        "Col array<string>, b int",
     ),
     "spark 2 char in an array": (
         {
@@ -211,6 +222,11 @@ def test_each_writer(hcatsync, case):
 INCOMPLETE = {
     "delta from trino": (
         {"columns": ["col array<string>"], "parameters": {"spark.sql.sources.provider": "DELTA"}},
+        "",
+        "spark.databricks.delta.catalog.update.enabled",
+    ),
+    "delta by its table_type alone": (
+        {"columns": ["col array<string>"], "parameters": {"table_type": "DELTA"}},
         "",
         "spark.databricks.delta.catalog.update.enabled",
     ),
