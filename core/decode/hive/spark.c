@@ -9,7 +9,9 @@
 
 static bool render_type(buffer *out, const json *type, errbuf *error);
 
-/* Spark reads char and varchar as strings. What was declared is in the metadata, under Spark 3's key or 2's.
+/*
+ * Spark reads char and varchar as strings. What was declared is in the metadata, under Spark 3's key or 2's.
+ * Metadata can outlive the type that it was written for, so it counts only where it can give a length.
  */
 static bool render_field_type(buffer *out, const json *field, errbuf *error)
 {
@@ -17,7 +19,10 @@ static bool render_field_type(buffer *out, const json *field, errbuf *error)
     const json *declared = json_get(metadata, "__CHAR_VARCHAR_TYPE_STRING");
     if (!declared)
         declared = json_get(metadata, "HIVE_TYPE_STRING");
-    return render_type(out, json_is(declared, JSON_STRING) ? declared : json_get(field, "type"), error);
+    const json *type = json_get(field, "type");
+    const bool may_hold_text = !json_text(type) || text_starts_with(type->text, "string");
+    const bool gives_length = may_hold_text && json_text(declared) && strcasestr(declared->text, "char");
+    return render_type(out, gives_length ? declared : type, error);
 }
 
 static const json *fields_of(const json *structure, errbuf *error)

@@ -143,6 +143,19 @@ TABLES = {
         },
         "Col array<string>, b int",
     ),
+    "spark 2 metadata that tells nothing of a length": (
+        {
+            "columns": PLACEHOLDER,
+            "parameters": spark(
+                "csv",
+                ("a", "long", {"HIVE_TYPE_STRING": "int"}),
+                ("b", "integer", {"HIVE_TYPE_STRING": "varchar(3)"}),
+                ("c", "string", {"HIVE_TYPE_STRING": ""}),
+                ("d", "string", {"HIVE_TYPE_STRING": "VARCHAR(3)"}),
+            ),
+        },
+        "a bigint, b int, c string, d varchar(3)",
+    ),
     "spark 2 char in an array": (
         {
             "columns": PLACEHOLDER,
