@@ -211,6 +211,10 @@ static const char *doubt_about(const stored_table *stored, const raw_table *raw,
     if (columns->count > 0 && !lacks_types(columns) &&
         (serde_takes_declared_columns(stored->serde) || !setting(stored, "serialization.class").data))
         return NULL;
+    const char *delta_error = setting(stored, "delta.catalogUpdateError").data;
+    if (delta_error)
+        return mem_format(raw->scratch, "Delta could not copy its columns to the metastore: %.200s",
+                          delta_error);
     if (text_equal(raw->format.data, "delta"))
         return "the columns of this Delta table are only in its own log; Delta copies them to the metastore "
                "if Spark sets spark.databricks.delta.catalog.update.enabled to true";

@@ -243,6 +243,11 @@ INCOMPLETE = {
         "",
         "spark.databricks.delta.catalog.update.enabled",
     ),
+    "delta that could not copy its schema": (
+        {"columns": PLACEHOLDER, "parameters": spark("delta") | {"delta.catalogUpdateError": "Too long."}},
+        "",
+        "could not copy its columns to the metastore: Too long.",
+    ),
     "no columns": ({"columns": PLACEHOLDER, "keys": ["d date"], "serde": TEXT}, "*d date", "does not hold"),
     "no types": ({"columns": [("a", DERIVED)], "serde": "a.JsonSerDe"}, f"a {DERIVED}", "a.JsonSerDe"),
     "avro's error": (
