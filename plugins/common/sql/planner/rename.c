@@ -144,7 +144,8 @@ static bool plan_eviction(sql_planner *planner, sql_plan *plan, const sql_object
     return true;
 }
 
-static bool move(sql_planner *planner, sql_plan *plan, const sql_object *former, const sql_object *actual)
+static bool plan_rename(sql_planner *planner, sql_plan *plan, const sql_object *former,
+                        const sql_object *actual)
 {
     sql_object *table = sql_object_draft(plan, former);
     table->name = actual->name;
@@ -169,7 +170,7 @@ static bool move(sql_planner *planner, sql_plan *plan, const sql_object *former,
     sql_leave_tombstone(planner->settings, plan, former);
     sql_claim(planner->settings, table, plan->change->table); /* which drops the former name's marks */
     sql_conclude(plan, actual, table);
-    return sql_run(planner, plan);
+    return true;
 }
 
 /* Whether `actual`, which has the new name already, may make way. If not, the plan says why. */
@@ -188,6 +189,13 @@ static bool may_evict(sql_planner *planner, sql_plan *plan, const sql_object *ac
     return true;
 }
 
+static bool has_users_work(const sql_planner *planner, sql_plan *plan, const sql_object *table)
+{
+    sql_dependents added = {plan};
+    sql_list_added_columns(planner, table, &added);
+    return table->depended_on || added.count > 0;
+}
+
 /* The move and the new definition are separate plans, so the rename holds if the definition is parked. */
 static void rename_really(sql_planner *planner, const hcs_change *change, const sql_object *former,
                           const sql_object *actual)
@@ -199,9 +207,12 @@ static void rename_really(sql_planner *planner, const hcs_change *change, const 
         sql_settle(planner, plan, HCS_UNDONE_ALL);
         return;
     }
-    const bool moved =
-        (!is_there || may_evict(planner, plan, actual, has_rows)) && move(planner, plan, former, actual);
-    if (!moved && is_there && !has_rows) {
+    const bool is_planned = (!is_there || may_evict(planner, plan, actual, has_rows)) &&
+                            plan_rename(planner, plan, former, actual);
+    const bool moved = is_planned && sql_run(planner, plan);
+    /* A lock passes, and must not decide which table the user's views read from then on. */
+    const bool must_wait = is_planned && plan->status == HCS_BLOCKED && has_users_work(planner, plan, former);
+    if (!moved && !must_wait && is_there && !has_rows) {
         /* There is nothing in the old table to bring along, so the one that has the name can stay. */
         rename_by_name(planner, change, former, actual);
         return;

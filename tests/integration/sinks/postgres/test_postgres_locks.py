@@ -185,3 +185,16 @@ def test_among_many_quick_changes_only_the_tables_in_use_are_parked(hive, postgr
     assert set(hive.parked()) == {"s.t7", "s.t33"}
     assert "hcatsync yields" in postgres.server.log()[logged:]
     hive.assert_tables(dict.fromkeys(names, WIDER) | dict.fromkeys(["s.t7", "s.t33"], COLUMNS))
+
+
+@only(["plain"])
+def test_a_lock_on_the_new_name_does_not_part_a_view_from_its_renamed_table(hive, postgres, target):
+    hive.start_with({"s.old": COLUMNS, "s.new": COLUMNS})
+    target.create_view("desk.v", "s.old", "a")
+    hive.drop("s.new")
+    hive.rename("s.old", "s.new", COLUMNS)
+    with session(postgres) as user:
+        user.execute("BEGIN; SELECT FROM s.new")
+        hive.sync(status=3)
+    hive.sync()
+    assert target.source_of("desk.v") == "s.new" and list(target.tables()) == ["s.new"]
