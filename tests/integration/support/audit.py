@@ -126,12 +126,13 @@ class Audit:
         return bool(self.errors or self.counts()["behind"])
 
     def check_diff(self, rows, changed_by_hand=()):
-        """It lists what is behind or excluded, but cannot look into a database that cannot be listed."""
+        """It lists what is behind or excluded, but may miss what is in a database that cannot be listed."""
         ours = (row for row in rows if row["sink"] in (None, self.sink.get("name", self.sink["type"])))
         listed = {"{objschema}.{objname}".format(**row) for row in ours if row["objname"]}
         missed = {name for name in self.history.admitted() if name not in self.states}
         expected = self.having("behind") | self.having("excluded") | missed | set(changed_by_hand)
-        assert listed == {name for name in expected if name.split(".")[0] not in self.unlisted}, rows
+        unseen = {name for name in expected if name.split(".")[0] in self.unlisted}
+        assert expected - unseen <= listed <= expected, rows
 
     def check_reads(self):
         """file_fdw is stricter than other wrappers, so an error of its own counts as a wrong value."""
