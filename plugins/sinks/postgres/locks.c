@@ -37,10 +37,16 @@ static const struct mode {
 /* clang-format off */
 #define IS_HERE "database = (SELECT oid FROM pg_database WHERE datname = current_database())"
 
-static const char fail_if_held[] =
-    PG_FAIL("another session holds a lock") " FROM pg_locks"
-    " WHERE relation = ANY (ARRAY(SELECT to_regclass(json_array_elements_text($1))))"
-    " AND pid IS DISTINCT FROM pg_backend_pid() AND mode <> ALL ($2::text[]) AND " IS_HERE;
+#define FAIL_IF_HELD(relations) \
+    PG_FAIL("another session holds a lock") " FROM pg_locks WHERE relation = ANY (ARRAY(" relations "))" \
+    " AND pid IS DISTINCT FROM pg_backend_pid() AND mode <> ALL ($2::text[]) AND " IS_HERE
+
+static const char fail_if_held[] = FAIL_IF_HELD("SELECT to_regclass(json_array_elements_text($1))");
+
+/* An ALTER goes on to the tables that inherit from its own, and would wait for each of those too. */
+static const char fail_if_heir_is_held[] = FAIL_IF_HELD(
+    "WITH RECURSIVE heirs AS (SELECT inhrelid FROM pg_inherits WHERE inhparent = to_regclass($1)"
+    " UNION SELECT i.inhrelid FROM heirs h JOIN pg_inherits i ON i.inhparent = h.inhrelid) TABLE heirs");
 
 /* A burst takes some tens of milliseconds, unless an event trigger runs with each statement. */
 static const char allows_bursts[] =
@@ -186,10 +192,13 @@ static bool lock(pg *self, map *held, const char *name, sql_kind kind, lock_mode
     if (mode == NO_LOCK || !note_lock(held, name, mode))
         return false;
     if (kind == SQL_TABLE) {
-        pg_ask(self, (sql_query){mem_format(held, "LOCK TABLE %s IN %s MODE%s", name, modes[mode].name,
-                                            self->may_wait ? "" : " NOWAIT"),
-                                 .context = context});
+        if (self->may_wait) /* without ONLY, it would hold this one and wait for those that inherit from it */
+            pg_ask(self,
+                   (sql_query){mem_format(held, "LOCK TABLE ONLY %s IN %s MODE", name, modes[mode].name),
+                               .context = context});
         pg_stop_waiting(self);
+        pg_ask(self, (sql_query){mem_format(held, "LOCK TABLE %s IN %s MODE NOWAIT", name, modes[mode].name),
+                                 .context = context});
     } else if (!self->may_wait) {
         look(self, name, kind, mode, context);
     }
@@ -215,6 +224,10 @@ bool pg_lock_for_step(pg *self, map *held, const sql_step *step, void *context)
         return false;
     const char *name = sql_qualified(held, step->object->name);
     const bool is_left_to_step = lock(self, held, name, step->object->kind, mode_of(step), context);
+
+    if (is_left_to_step && step->object->depended_on)
+        pg_ask(self, (sql_query){fail_if_heir_is_held, SQL_VALUES(name, modes[mode_of(step)].compatible),
+                                 .context = context});
 
     if (action == SQL_CREATE_TABLE) /* nobody waits for a table that only we can see */
         note_lock(held, name, AGAINST_ALL);

@@ -46,6 +46,22 @@ def is_stalled(postgres):
 
 
 @only(["plain", "foreign"])
+def test_a_table_that_inherits_from_ours_is_not_waited_for(hive, hcatsync, postgres):
+    """We would hold the parent meanwhile, which the reader of the child may want next."""
+    hive.start_with({"s.t": COLUMNS})
+    postgres.query("CREATE TABLE s.kid () INHERITS (s.t); CREATE TABLE s.grandchild () INHERITS (s.kid)")
+    with session(postgres) as report, ThreadPoolExecutor() as pool:
+        report.execute(f"BEGIN; {reading('s.grandchild')}")
+        hive.alter("s.t", [*COLUMNS, "d int"])
+        run = pool.submit(hcatsync.once, hive.take(), status=3)
+        while not run.done():
+            assert not waiters(postgres)
+        assert "holds a lock" in run.result().log
+    hive.sync()
+    assert hive.columns()["s.t"][-1] == "d"
+
+
+@only(["plain", "foreign"])
 @pytest.mark.parametrize("ours", ["1h", "1ms"])
 def test_a_report_that_waits_for_us_is_never_the_victim(hive, hcatsync, postgres, target, ours):
     """If we waited, the report's check would find the deadlock; or ours would, at once, if it came first."""
