@@ -19,6 +19,7 @@ typedef struct pending_event {
     int64_t written_ms;   /* likewise */
     size_t receipt;
     bool is_definition;          /* it defines a table, and does not rename it */
+    bool follows_drop;           /* of a sighting: one that it replaced told that the table was gone */
     struct pending_event *older; /* what it superseded: the fall-back, should it turn out to be unreadable */
 } pending_event;
 

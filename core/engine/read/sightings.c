@@ -50,6 +50,12 @@ static bool is_earlier(const pending_event *event, const pending_event *than)
            (!version_is_news(event->version, than->version) && event->time_ms <= than->time_ms);
 }
 
+static bool is_drop(const pending_event *event)
+{
+    return event->change ? event->change->flags & HCS_CHANGE_GONE
+                         : event->envelope->kind == HCS_CHANGE_DROP_TABLE;
+}
+
 static void keep(sightings *self, const hcs_name *name, pending_event *event)
 {
     name_key key;
@@ -58,6 +64,7 @@ static void keep(sightings *self, const hcs_name *name, pending_event *event)
         mem_free(event);
         return;
     }
+    event->follows_drop = last && (last->follows_drop || is_drop(last));
     map_put(self->events, key.text, mem_move(self, event));
     self->bytes += weight_of(event) - weight_of(last);
     mem_free(last);
@@ -207,6 +214,7 @@ const batch_item *sightings_marks(const void *owner, const sightings *self, cons
         hcs_change *mark = event->change ? change_new_mark(owner, event->change->name, *event->change)
                                          : decode_mark(owner, self, event->envelope);
         mark->version = event->version;
+        mark->flags |= event->follows_drop && mark->table ? HCS_CHANGE_ANEW : 0;
         mem_push(owner, items, count, (batch_item){ITEM_MARK, mark, event->position, event->time_ms});
     }
     mem_push(owner, items, count, (batch_item){0});

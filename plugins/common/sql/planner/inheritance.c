@@ -82,8 +82,8 @@ bool sql_is_dropped(const sql_object *table)
 
 bool sql_is_usurped(const hcs_change *change, const sql_object *table)
 {
-    return sql_is_table(table) && sql_is_dropped(table) && change->table &&
-           !text_equal(table->record.hive_owner, change->table->owner);
+    return sql_is_table(table) && (sql_is_dropped(table) || (change->flags & HCS_CHANGE_ANEW)) &&
+           change->table && !text_equal(table->record.hive_owner, change->table->owner);
 }
 
 /* Whether a new table of this name would have it too. */

@@ -205,8 +205,10 @@ void sql_observe(sql_planner *planner, const hcs_change *mark, sql_object *objec
     sql_marks *marks = &object->marks;
     const bool is_kept = object->record.state == SQL_STATE_KEPT;
     if (mark->table && sql_is_table(object)) {
-        const char *difference =
-            is_kept ? "Hive has a table of its name again" : sql_why_different(planner, mark, object);
+        const char *difference = sql_is_usurped(mark, object)
+                                     ? "its name has gone to a table that has another owner"
+                                 : is_kept ? "Hive has a table of its name again"
+                                           : sql_why_different(planner, mark, object);
         check_alignment(planner, mark, object);
         marks->differs = difference
                              ? sql_bounded_reason(object, mem_format(object,

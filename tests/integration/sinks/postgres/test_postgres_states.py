@@ -316,3 +316,27 @@ def test_a_dry_run_lifts_the_fence_only_in_print(hcatsync, postgres, target):
         script = hcatsync("diff", "--fix", "--dry-run").out
     assert script.count("DROP STATISTICS") == 1
     assert postgres.query("SELECT count(*) FROM pg_statistic_ext") == [(1,)]
+
+
+@pytest.mark.parametrize("is_one_batch", [False, True])
+def test_an_excluded_table_does_not_show_another_owners_table(hive, postgres, rev, is_one_batch):
+    postgres.query("GRANT SELECT ON s.rev TO etl")
+    rev.configure(rules={"exclude": ["s.rev"]})
+    hive.sync()
+    hive.drop("s.rev")
+    if not is_one_batch:
+        hive.sync()
+    hive.create("s.rev", BEFORE, keys=REGION, owner="eve")
+    hive.alter("s.rev", BEFORE, keys=REGION, owner="eve", comment="Eve's")
+    hive.sync()
+    rev.assert_fenced("another owner")
+    assert postgres.query("SELECT has_table_privilege('etl', 's.rev', 'SELECT')") == [(False,)]
+
+
+def test_an_excluded_table_that_its_owner_makes_again_stays_readable(hive, rev):
+    rev.configure(rules={"exclude": ["s.rev"]})
+    hive.sync()
+    hive.drop("s.rev")
+    rev.define(BEFORE, hive.create)
+    hive.sync()
+    assert rev.rows() == [(1, 20, "EU")]
