@@ -4,7 +4,19 @@
  */
 #include "common/sql/planner/internal.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+/* Whether some `string_size` gives the column the type that it has. Hive's values then read as they did. */
+static bool has_a_mapped_type(const sql_planner *planner, const sql_column *actual, const sql_column *desired)
+{
+    AUTO_FREE void *scope = mem_scope(planner);
+    const char *size = strchr(actual->type, '(');
+    sql_settings settings = *planner->settings;
+    settings.string_size = size ? (uint32_t)strtoul(size + 1, NULL, 10) : 0;
+    const hcs_type *type = sql_type_or_substitute(&settings, desired->source->type);
+    return text_equal(actual->type, planner->dialect->type(scope, &settings, type));
+}
 
 bool sql_is_aligned(const sql_planner *planner, const sql_object *table, const sql_object *desired)
 {
@@ -14,7 +26,8 @@ bool sql_is_aligned(const sql_planner *planner, const sql_object *table, const s
         if (!column->source)
             continue;
         if (place == table->column_count || !text_equal(table->columns[place].name, column->name) ||
-            !sql_same_type(planner, &table->columns[place], column))
+            !(sql_same_type(planner, &table->columns[place], column) ||
+              has_a_mapped_type(planner, &table->columns[place], column)))
             return false;
         place++;
     }

@@ -340,3 +340,21 @@ def test_an_excluded_table_that_its_owner_makes_again_stays_readable(hive, rev):
     rev.define(BEFORE, hive.create)
     hive.sync()
     assert rev.rows() == [(1, 20, "EU")]
+
+
+@pytest.mark.parametrize("is_excluded", [False, True])
+@pytest.mark.parametrize(("before", "after"), [(None, 50), (50, 500), (50, None)])
+def test_another_string_size_fences_nothing(hive, postgres, rev, before, after, is_excluded):
+    def define(size, status, **options):
+        rev.configure(**options | ({"string_size": size} if size else {}))
+        rev.define(BEFORE)
+        hive.sync(status=status)
+
+    define(before, 0)
+    rev.block_rebuilds()
+    if is_excluded:
+        define(after, 0, rules={"exclude": ["s.rev"]})
+    else:
+        define(after, 3)
+    assert standing(postgres)[0] == ("excluded" if is_excluded else "behind")
+    assert rev.rows() == [(1, 20, "EU")]
