@@ -69,9 +69,8 @@ static void check_user_mapping(const pg *self, sql_row facts, buffer *lacks)
 }
 
 /* Only running an event trigger shows whether it works with our search_path. Nothing of this is committed. */
-static hcs_status try_event_triggers(pg *self, sql_row facts, buffer *lacks)
+static hcs_status try_event_triggers(pg *self, sql_row facts, const char *server, buffer *lacks)
 {
-    const char *server = self->sql.settings.server;
     const char *noun = server ? "FOREIGN TABLE" : "TABLE";
     const char *const statements[] = {
         mem_format(facts, "CREATE %s hcatsync.trial (a int)%s%s", noun, server ? " SERVER " : "",
@@ -91,6 +90,9 @@ static hcs_status try_event_triggers(pg *self, sql_row facts, buffer *lacks)
     const hcs_status status = pg_finish(self);
     if (self->reply.is_triggers_fault) {
         COMPLAIN(lacks, "no table can be made: %s", self->sql.error.text);
+    } else if (server && (status == HCS_BLOCKED || status == HCS_REFUSED)) {
+        /* A wrapper may refuse a table that has no options, before a trigger has seen it. */
+        return try_event_triggers(self, facts, NULL, lacks);
     } else if (status == HCS_BLOCKED || status == HCS_REFUSED) { /* it may object to that name alone */
         const hcs_host *host = self->sql.settings.host;
         host->log(host, HCS_LOG_WARN, "a trial of the event triggers failed: %s", self->sql.error.text);
@@ -161,7 +163,7 @@ static hcs_status learn(pg *self, sql_row facts)
         check_privileges(self, facts, &lacks);
         status = check_roles(self, &lacks);
         if (status == HCS_OK && lacks.size == 0 && text_equal(facts[HAS_EVENT_TRIGGERS], "t"))
-            status = try_event_triggers(self, facts, &lacks);
+            status = try_event_triggers(self, facts, settings->server, &lacks);
         check_user_mapping(self, facts, &lacks);
     }
     if (status != HCS_OK || lacks.size == 0)

@@ -189,3 +189,18 @@ def test_a_rename_does_not_replace_a_table_that_has_a_key_of_the_users(hive, pos
     assert postgres.query("SELECT conrelid::regclass::text FROM pg_constraint WHERE conname = 'mine'") == [
         ("s.t",)
     ]
+
+
+def test_event_triggers_are_tried_also_where_a_wrapper_insists_on_options(hive, hcatsync, postgres):
+    postgres.query(
+        """CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
+           GRANT USAGE ON FOREIGN SERVER files TO sync""",
+        role="postgres",
+    )
+    hive.configure(server="files", options={"filename": "/exports/{table}.csv"})
+    add_event_trigger(postgres, "ddl_command_end", "INSERT INTO audit VALUES (tg_tag)")
+    postgres.query("ALTER FUNCTION note_ddl() SET search_path = public", role="postgres")
+    hive.sync()
+    assert not warnings(hcatsync("validate", "--connect").log)
+    postgres.query("ALTER FUNCTION note_ddl() RESET search_path", role="postgres")
+    assert "SET search_path" in hcatsync("validate", "--connect", status=1).out
