@@ -74,7 +74,7 @@ typedef struct sql_plan {
     const char *shortfall;  /* why the table is still not as the change defines it */
     const char *incomplete; /* why it lacks true columns, or some cannot be read */
 
-    bool is_shortcut;   /* if it fails, the change is planned anew, so the host is not told */
+    bool is_shortcut;   /* if it fails, its maker deals with that, so the host is not told */
     hcs_status status;  /* HCS_OK, HCS_BLOCKED or HCS_REFUSED */
     const char *reason; /* unless HCS_OK */
 } sql_plan;

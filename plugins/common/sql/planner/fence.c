@@ -64,42 +64,78 @@ static const char *fence_message(const sql_object *table)
                       sql_shown(table, table->name), why ? why : "they are not those of Hive's table");
 }
 
-/* Runs one step by itself. If it fails, the table's marks say what is left `undone`. */
-static bool try_step(sql_planner *planner, const hcs_change *change, sql_object *table, sql_action action,
-                     const char *undone)
+/* A failure is no fault of the change, so the host is not told. */
+static sql_plan *submit_step(sql_planner *planner, const sql_marked *marked, sql_action action)
 {
-    sql_plan *plan = sql_plan_new(planner, change);
-    SQL_ADD_STEP(plan, action, .object = table, .text = fence_message(table));
-    const bool done = sql_run(planner, plan);
-    if (!done && plan->reason)
-        table->marks.unfinished =
-            sql_bounded_reason(table, mem_format(table, "%s: %s", undone, plan->reason));
-    return done;
+    sql_plan *plan = sql_plan_new(planner, marked->change);
+    plan->is_shortcut = true;
+    SQL_ADD_STEP(plan, action, .object = marked->after, .text = fence_message(marked->after));
+    sql_submit(planner, plan);
+    return plan;
 }
 
-void sql_adjust_fence(sql_planner *planner, const hcs_change *change, const sql_object *before,
-                      sql_object *table)
+/* If the plan has failed, the table's marks say what is left `undone`. */
+static bool succeeded(const sql_plan *plan, sql_object *table, const char *undone)
 {
+    if (plan->status != HCS_OK)
+        table->marks.unfinished =
+            sql_bounded_reason(table, mem_format(table, "%s: %s", undone, plan->reason));
+    return plan->status == HCS_OK;
+}
+
+/* What is under way for one table. Each plan is optional. */
+typedef struct adjustment {
+    const sql_plan *lifting;
+    const sql_plan *raising;
+    const sql_plan *awaiting;
+    bool is_wanted; /* the table is to end up fenced, also for those who are reading it */
+} adjustment;
+
+static adjustment begin(sql_planner *planner, const sql_marked *marked)
+{
+    const sql_object *before = marked->before;
+    sql_object *table = marked->after;
     const bool is_needed = may_misread(planner, table);
-    const bool was_unfinished = before->marks.unfinished;
     const bool is_same =
         is_needed == may_misread(planner, before) && text_equal(fence_message(before), fence_message(table));
     /* The host repeats such a mark with each retry, and asks apart from that for another try. */
-    if (was_unfinished && is_same && change->mark == HCS_MARK_BEHIND)
-        return;
+    if (table->kind == SQL_ABSENT ||
+        (before->marks.unfinished && is_same && marked->change->mark == HCS_MARK_BEHIND))
+        return (adjustment){0};
     table->marks.unfinished = NULL;
     if (!sql_can(planner, SQL_CAN_FENCE))
-        return;
-    if (!is_needed) {
-        if (table->fenced)
-            table->fenced = !try_step(planner, change, table, SQL_UNFENCE, "its fence is not yet lifted");
-        return;
-    }
-    if (!table->fenced || !is_same)
-        table->fenced |= try_step(planner, change, table, SQL_FENCE, "it is not yet fenced");
-    if (table->fenced && (!before->fenced || was_unfinished)) {
+        return (adjustment){0};
+    if (!is_needed)
+        return (adjustment){.lifting = table->fenced ? submit_step(planner, marked, SQL_UNFENCE) : NULL};
+    return (adjustment){.raising = table->fenced && is_same ? NULL : submit_step(planner, marked, SQL_FENCE),
+                        .is_wanted = true};
+}
+
+static void proceed(sql_planner *planner, const sql_marked *marked, adjustment *work)
+{
+    sql_object *table = marked->after;
+    if (work->lifting)
+        table->fenced = !succeeded(work->lifting, table, "its fence is not yet lifted");
+    if (work->raising)
+        table->fenced |= succeeded(work->raising, table, "it is not yet fenced");
+    if (work->is_wanted && table->fenced && (!marked->before->fenced || marked->before->marks.unfinished)) {
         table->marks.unfinished = NULL;
-        try_step(planner, change, table, SQL_AWAIT_READERS,
-                 "it is not yet fenced for a transaction that has read it already");
+        work->awaiting = submit_step(planner, marked, SQL_AWAIT_READERS);
     }
+}
+
+/* The plans of each stage travel together, since one change of the rules may concern thousands of tables. */
+void sql_adjust_fences(sql_planner *planner, const sql_marked *marked, uint32_t count)
+{
+    adjustment *work = mem_array(planner, adjustment, count);
+    for (uint32_t i = 0; i < count; i++)
+        work[i] = begin(planner, &marked[i]);
+    sql_flush(planner);
+    for (uint32_t i = 0; i < count; i++)
+        proceed(planner, &marked[i], &work[i]);
+    sql_flush(planner);
+    for (uint32_t i = 0; i < count; i++)
+        if (work[i].awaiting)
+            succeeded(work[i].awaiting, marked[i].after,
+                      "it is not yet fenced for a transaction that has read it already");
 }

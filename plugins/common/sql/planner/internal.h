@@ -248,9 +248,16 @@ sql_object *sql_alter(sql_planner *planner, sql_plan *plan, const sql_difference
 /* Whether `table` has the columns that `desired` has from Hive, in the same places, and none that Hive has
  * dropped. */
 bool sql_is_aligned(const sql_planner *planner, const sql_object *table, const sql_object *desired);
-/* Raises or lifts the fence now, as the marks of `table` call for, and notes in them what is left undone. */
-void sql_adjust_fence(sql_planner *planner, const hcs_change *change, const sql_object *before,
-                      sql_object *table);
+
+/* An object, and a draft of it with the marks that `change` leaves. */
+typedef struct sql_marked {
+    const hcs_change *change;
+    const sql_object *before;
+    sql_object *after;
+} sql_marked;
+
+/* Raises or lifts each fence now, as the new marks call for, and notes in them what is left undone. */
+void sql_adjust_fences(sql_planner *planner, const sql_marked *marked, uint32_t count);
 
 /* ---- marks.c ---- */
 

@@ -43,18 +43,20 @@ static sql_object *draft_for(sql_planner *planner, const sql_object *actual)
     return missing;
 }
 
-/* Queues the plan that stores `draft`, which does nothing if the record is the same. */
-static void save(sql_planner *planner, const hcs_change *change, const sql_object *actual, sql_object *draft)
+/* Stores each draft, which does nothing if its record is the same. */
+static void save(sql_planner *planner, const sql_marked *marked, uint32_t count)
 {
-    sql_plan *plan = sql_plan_new(planner, change);
-    if (draft->kind == SQL_ABSENT) {
-        sql_conclude_missing(planner->settings, plan, actual, draft);
-    } else {
-        sql_adjust_fence(planner, change, actual, draft);
-        sql_conclude(plan, actual, draft);
+    sql_adjust_fences(planner, marked, count);
+    for (uint32_t i = 0; i < count; i++) {
+        sql_plan *plan = sql_plan_new(planner, marked[i].change);
+        if (marked[i].after->kind == SQL_ABSENT)
+            sql_conclude_missing(planner->settings, plan, marked[i].before, marked[i].after);
+        else
+            sql_conclude(plan, marked[i].before, marked[i].after);
+        if (plan->result_count > 0)
+            sql_submit(planner, plan);
     }
-    if (plan->result_count > 0)
-        sql_submit(planner, plan);
+    sql_flush(planner);
 }
 
 /* ---- Comparing a table with the definition in a change ---- */
@@ -328,6 +330,8 @@ void sql_apply_marks(sql_planner *planner, const hcs_change *const *marks, uint3
     sql_object **objects = inspect_marked(planner, marks, count);
     if (objects && !planner->compare && follow_readers(planner, marks, objects, count))
         objects = inspect_marked(planner, marks, count);
+    sql_marked *marked = mem_array(planner, sql_marked, count);
+    uint32_t drafted = 0;
     for (uint32_t i = 0; objects && !planner->outage && i < count; i++) {
         if (planner->compare) {
             compare_mark(planner, marks[i], objects[i]);
@@ -337,9 +341,9 @@ void sql_apply_marks(sql_planner *planner, const hcs_change *const *marks, uint3
         if (!draft)
             continue;
         take(planner, marks[i], draft);
-        save(planner, marks[i], objects[i], draft);
+        marked[drafted++] = (sql_marked){marks[i], objects[i], draft};
     }
-    sql_flush(planner);
+    save(planner, marked, drafted);
 }
 
 /* ---- What follows from the changes that were applied ---- */
@@ -445,12 +449,14 @@ void sql_review_marks(sql_planner *planner, const hcs_change *const *changes, sq
         mem_push(planner, reviews, due, each);
     }
     const bool is_known = sql_inspect(planner, again, due);
+    sql_marked *marked = mem_array(planner, sql_marked, due);
+    uint32_t drafted = 0;
     for (uint32_t i = 0; is_known && i < due; i++) {
         sql_object *draft = draft_for(planner, again[i]);
         if (!draft)
             continue;
         mend(planner, &reviews[i], draft);
-        save(planner, reviews[i].change, again[i], draft);
+        marked[drafted++] = (sql_marked){reviews[i].change, again[i], draft};
     }
-    sql_flush(planner);
+    save(planner, marked, drafted);
 }

@@ -358,3 +358,18 @@ def test_another_string_size_fences_nothing(hive, postgres, rev, before, after, 
         define(after, 3)
     assert standing(postgres)[0] == ("excluded" if is_excluded else "behind")
     assert rev.rows() == [(1, 20, "EU")]
+
+
+def test_many_fences_share_their_savepoints(hive, postgres):
+    """More than 64 in a transaction slow down every session of the server."""
+    names = [f"s.t{number}" for number in range(100)]
+    hive.start_with(dict.fromkeys(names, BEFORE))
+    hive.configure(rules={"exclude": ["s.*"]})
+    hive.sync()
+    for name in names:
+        hive.alter(name, AFTER)
+    hive.sync()
+    [(fences, savepoints)] = postgres.query(
+        "SELECT count(*), count(DISTINCT xmin::text) FROM pg_statistic_ext"
+    )
+    assert fences == len(names) and savepoints < 16
