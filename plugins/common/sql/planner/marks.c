@@ -131,6 +131,10 @@ static void mark_behind(sql_planner *planner, const hcs_change *mark, sql_object
 {
     sql_marks *marks = &object->marks;
     const char *reason = reason_of(object, mark, "a change to it is not applied");
+    if (mark->flags & HCS_CHANGE_REPORTED)
+        reason = sql_bounded_reason(
+            object,
+            mem_format(object, "%s; nothing is parked, so run `diff --fix` once the cause is gone", reason));
     if (mark->flags & HCS_CHANGE_OF_CONSTRAINTS) {
         marks->constraints = reason;
         marks->constraints_known = mark->flags & HCS_CHANGE_REPORTED;
@@ -202,6 +206,15 @@ static void mark_discarded(const hcs_change *mark, sql_object *object)
     }
 }
 
+/* `diff --fix` passes over a table that is outside the rules, and no command writes under a former prefix. */
+static const char *why_unfollowed(const sql_object *table, const char *difference)
+{
+    const char *advice =
+        table->marks.retired ? "" : "; a `sync` of it with `--exists MODIFY_REPLACE` mends that";
+    return sql_bounded_reason(
+        table, mem_format(table, "it changed in Hive while it was not followed (%s)%s", difference, advice));
+}
+
 void sql_observe(sql_planner *planner, const hcs_change *mark, sql_object *object)
 {
     sql_marks *marks = &object->marks;
@@ -212,12 +225,7 @@ void sql_observe(sql_planner *planner, const hcs_change *mark, sql_object *objec
                                  : is_kept ? "Hive has a table of its name again"
                                            : sql_why_different(planner, mark, object);
         check_alignment(planner, mark, object);
-        marks->differs = difference
-                             ? sql_bounded_reason(object, mem_format(object,
-                                                                     "it changed in Hive while it was not "
-                                                                     "followed (%s); " MEND_ADVICE,
-                                                                     difference))
-                             : NULL;
+        marks->differs = difference ? why_unfollowed(object, difference) : NULL;
         marks->behind = NULL;
         marks->known = marks->unread = marks->gone = false;
     }

@@ -373,3 +373,25 @@ def test_many_fences_share_their_savepoints(hive, postgres):
         "SELECT count(*), count(DISTINCT xmin::text) FROM pg_statistic_ext"
     )
     assert fences == len(names) and savepoints < 16
+
+
+def test_a_reason_names_the_command_that_mends_the_table(hcatsync, postgres, target):
+    with StandInMetastore() as metastore:
+        metastore.create("s.t", BEFORE)
+        settings = {"metastore": metastore.block, "source": {"type": "notification-log"}}
+        hcatsync.configure(target.sink(), **settings)
+        hcatsync.once()
+        postgres.query("CREATE MATERIALIZED VIEW s.totals AS SELECT * FROM s.t WITH NO DATA")
+        hcatsync("sync", "--exists", "REPLACE", status=3)
+        postgres.query("DROP MATERIALIZED VIEW s.totals")
+        assert not hcatsync.parked() and "`diff --fix`" in standing(postgres, "s.t")[1]
+        hcatsync("diff", "--fix")
+        assert standing(postgres, "s.t") == ("synced", None)
+
+        hcatsync.configure(target.sink(), rules={"exclude": ["s.t"]}, **settings)
+        hcatsync.once()
+        metastore.alter("s.t", BEFORE[::-1])
+        hcatsync.once()
+        assert "`sync` of it with `--exists MODIFY_REPLACE`" in standing(postgres, "s.t")[1]
+        hcatsync("sync", "s", "t", "--exists", "MODIFY_REPLACE")
+        assert postgres.query("SELECT count(*) FROM pg_statistic_ext") == [(0,)]
