@@ -55,6 +55,12 @@ class Tap(Relay):
             client.shutdown(socket.SHUT_WR)
 
 
+def ends_by_itself(entry, history):
+    """Whether a retry will soon apply this parked change, or discard it since the rules exclude it."""
+    is_admitted = history.admits("{database}.{table}".format(**{"table": ""} | entry["change"]))
+    return "lock" in entry["reason"] or entry["cause"] == "waiting" or not is_admitted
+
+
 class Sink:
     """A database on the server's small disk, which hcatsync reaches through `tap`."""
 
@@ -97,9 +103,7 @@ class Sink:
         if ledger.get("sequence") != len(history.events) or ledger.get("scanned_rules") != ledger["reviewed"]:
             return False
         unfinished = self.target.query("SELECT 1 FROM hcatsync.objects WHERE reason ~ 'not yet'")
-        return not unfinished and not any(
-            "lock" in entry["reason"] or entry["cause"] == "waiting" for entry in self.stored("parked")
-        )
+        return not unfinished and not any(ends_by_itself(entry, history) for entry in self.stored("parked"))
 
     def audit(self, history, errors):
         in_order = not self.belongings.rows and not self.user.extended
