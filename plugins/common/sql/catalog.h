@@ -103,7 +103,7 @@ typedef struct sql_marks {
     const char *retired;     /* it is under a schema_prefix that the sink no longer has */
     const char *incomplete;
     const char *kept;       /* if it is kept for another reason than the settings */
-    const char *unfinished; /* what is yet to be done about its fence */
+    const char *unfinished; /* what is yet to be done about its fence or its access */
     bool known;             /* the change for which it is `behind` was discarded, or a command reported it */
     bool constraints_known; /* likewise */
     bool unread;            /* its definition has changed in a way that could not be read */

@@ -254,6 +254,7 @@ typedef struct sql_marked {
     const hcs_change *change;
     const sql_object *before;
     sql_object *after;
+    const char *unrevoked; /* optional: why it still has access that is to go */
 } sql_marked;
 
 /* Raises or lifts each fence now, as the new marks call for, and notes in them what is left undone. */

@@ -48,6 +48,8 @@ static void save(sql_planner *planner, const sql_marked *marked, uint32_t count)
 {
     sql_adjust_fences(planner, marked, count);
     for (uint32_t i = 0; i < count; i++) {
+        if (!marked[i].after->marks.unfinished)
+            marked[i].after->marks.unfinished = marked[i].unrevoked;
         sql_plan *plan = sql_plan_new(planner, marked[i].change);
         if (marked[i].after->kind == SQL_ABSENT)
             sql_conclude_missing(planner->settings, plan, marked[i].before, marked[i].after);
@@ -295,22 +297,27 @@ static sql_object **inspect_marked(sql_planner *planner, const hcs_change *const
     for (uint32_t i = 0; i < count; i++) {
         objects[i] = sql_object_for(planner, marks[i]->name);
         sql_object *schema =
-            concerns_readers(marks[i]) ? sql_need_schema(planner, marks[i]->name->database) : NULL;
+            marks[i]->name->table ? sql_need_schema(planner, marks[i]->name->database) : NULL;
         if (schema)
             objects[total++] = schema;
     }
     return sql_inspect(planner, objects, total) ? objects : NULL;
 }
 
-/* In plans of their own, so that a table is marked even if its grants fail. Returns whether any changed. */
+/*
+ * In plans of their own, so that a table is marked even if its grants fail. Any mark is an occasion to try
+ * again, in silence, what was left unfinished. Returns whether any changed.
+ */
 static bool follow_readers(sql_planner *planner, const hcs_change *const *marks, sql_object *const *objects,
-                           uint32_t count)
+                           sql_plan **plans, uint32_t count)
 {
     bool changed = false;
     for (uint32_t i = 0; sql_can(planner, SQL_HAS_GRANTS) && i < count; i++) {
-        if (!concerns_readers(marks[i]) || !sql_is_ours(planner->settings, objects[i]))
+        const bool is_retry = !concerns_readers(marks[i]);
+        if ((is_retry && !objects[i]->marks.unfinished) || !sql_is_ours(planner->settings, objects[i]))
             continue;
-        sql_plan *plan = sql_plan_new(planner, marks[i]);
+        sql_plan *plan = plans[i] = sql_plan_new(planner, marks[i]);
+        plan->is_shortcut = is_retry;
         sql_object *table = sql_object_draft(plan, objects[i]);
         sql_plan_grants(planner, plan, table);
         sql_conclude(plan, objects[i], table);
@@ -318,6 +325,16 @@ static bool follow_readers(sql_planner *planner, const hcs_change *const *marks,
         sql_submit(planner, plan);
     }
     return changed;
+}
+
+/* `plan` is optional. */
+static const char *why_unrevoked(const sql_plan *plan)
+{
+    for (uint32_t i = 0; plan && plan->status != HCS_OK && i < plan->step_count; i++)
+        if (plan->steps[i].action == SQL_REVOKE || plan->steps[i].action == SQL_SET_OWNER)
+            return sql_bounded_reason(plan,
+                                      mem_format(plan, "access to it is not yet revoked: %s", plan->reason));
+    return NULL;
 }
 
 static void compare_mark(sql_planner *planner, const hcs_change *mark, const sql_object *actual)
@@ -336,7 +353,8 @@ static void compare_mark(sql_planner *planner, const hcs_change *mark, const sql
 void sql_apply_marks(sql_planner *planner, const hcs_change *const *marks, uint32_t count, sql_marker *take)
 {
     sql_object **objects = inspect_marked(planner, marks, count);
-    if (objects && !planner->compare && follow_readers(planner, marks, objects, count))
+    sql_plan **grants = mem_array(planner, sql_plan *, count);
+    if (objects && !planner->compare && follow_readers(planner, marks, objects, grants, count))
         objects = inspect_marked(planner, marks, count);
     sql_marked *marked = mem_array(planner, sql_marked, count);
     uint32_t drafted = 0;
@@ -349,7 +367,7 @@ void sql_apply_marks(sql_planner *planner, const hcs_change *const *marks, uint3
         if (!draft)
             continue;
         take(planner, marks[i], draft);
-        marked[drafted++] = (sql_marked){marks[i], objects[i], draft};
+        marked[drafted++] = (sql_marked){marks[i], objects[i], draft, why_unrevoked(grants[i])};
     }
     save(planner, marked, drafted);
 }

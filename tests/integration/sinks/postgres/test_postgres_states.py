@@ -395,3 +395,17 @@ def test_a_reason_names_the_command_that_mends_the_table(hcatsync, postgres, tar
         assert "`sync` of it with `--exists MODIFY_REPLACE`" in standing(postgres, "s.t")[1]
         hcatsync("sync", "s", "t", "--exists", "MODIFY_REPLACE")
         assert postgres.query("SELECT count(*) FROM pg_statistic_ext") == [(0,)]
+
+
+@pytest.mark.parametrize("rules", [None, {"exclude": ["s.rev"]}], ids=["followed", "excluded"])
+def test_a_revoke_that_meets_a_lock_says_so_and_is_tried_again(hive, hcatsync, postgres, rev, rules):
+    may_read = "SELECT has_table_privilege('analyst', 's.rev', 'SELECT')"
+    rev.configure(readers=[], rules=rules)
+    with contextlib.closing(postgres.connect()) as session, session.cursor() as cursor:
+        cursor.execute("GRANT SELECT ON s.rev TO etl")
+        daemon = hcatsync.start()
+        daemon.until(lambda: "not yet revoked" in (standing(postgres)[1] or ""), "the reason", 20)
+        assert standing(postgres)[0] == ("excluded" if rules else "behind")
+    daemon.until(lambda: "not yet" not in (standing(postgres)[1] or ""), "the revoke")
+    assert postgres.query(may_read) == [(False,)]
+    assert standing(postgres)[0] == ("excluded" if rules else "synced")
