@@ -84,6 +84,8 @@
 
 /* The pg_statistic_ext rows that fence a table. */
 #define FENCES "pg_statistic_ext WHERE starts_with(stxname, '" SQL_POSTGRES_FENCE "')"
+/* For a row of pg_depend. */
+#define IS_NO_FENCE "NOT (classid = 'pg_statistic_ext'::regclass AND " FINDS(FENCES " AND oid = objid") ")"
 
 /* ---- Tables and schemas ---- */
 
@@ -93,7 +95,7 @@
 
 #define DEPENDED_ON(catalog, oid) \
     FINDS("pg_depend WHERE refclassid = '" catalog "'::regclass" \
-              " AND refobjid = " oid " AND deptype <> 'i'")
+              " AND refobjid = " oid " AND deptype <> 'i' AND " IS_NO_FENCE)
 
 /* Whether a role has this name, and has "$user" on its search_path, as all do unless the role or the database
  * says otherwise. Of those settings, the most specific counts. */
@@ -411,7 +413,7 @@ static const char find_dependents[] =
     " FROM merged LEFT JOIN pg_constraint k ON classid = 'pg_constraint'::regclass AND k.oid = objid"
     " WHERE (k.conrelid = (SELECT oid FROM subject) AND (k.contype IN ('p', 'u', 'f')"
     "  OR k.contype = 'n' AND k.convalidated AND NOT k.connoinherit)) IS NOT TRUE"
-    "  AND NOT (classid = 'pg_statistic_ext'::regclass AND " FINDS(FENCES " AND oid = objid") ")"
+    "  AND " IS_NO_FENCE
     " UNION ALL"
     " SELECT json_build_object('description', description, 'is_part', true, 'guards',"
     "   description IN ('its row security', 'its parent table')), 0, 0"

@@ -409,3 +409,20 @@ def test_a_revoke_that_meets_a_lock_says_so_and_is_tried_again(hive, hcatsync, p
     daemon.until(lambda: "not yet" not in (standing(postgres)[1] or ""), "the revoke")
     assert postgres.query(may_read) == [(False,)]
     assert standing(postgres)[0] == ("excluded" if rules else "synced")
+
+
+def test_fenced_tables_are_dropped_together(hive, postgres):
+    """A fence is no dependent of the user's, for which each table would need a query and a savepoint."""
+    names = [f"s.t{number}" for number in range(50)]
+    hive.start_with(dict.fromkeys(names, BEFORE))
+    hive.configure(exists="skip")
+    for name in names:
+        hive.alter(name, AFTER)
+    hive.sync(status=None)
+    assert postgres.query("SELECT count(*) FROM pg_statistic_ext") == [(len(names),)]
+    [(before,)] = postgres.query("SELECT txid_current()")
+    for name in names:
+        hive.drop(name)
+    hive.sync()
+    assert not postgres.tables()
+    assert postgres.query("SELECT txid_current()")[0][0] - before < len(names)
