@@ -118,6 +118,17 @@ static void take_sighting(transaction *current, versions *known, const delivery 
     apply_add_mark(current->apply, mark);
 }
 
+/* If a change is parked for a table whose later event was unreadable, it would end in doubt, and so in a
+ * fence, when it gets through. A scan puts today's definition in its place. */
+static void outdate_parked(transaction *current, const batch_item *sighted)
+{
+    const session *sink = current->session;
+    name_key key;
+    if (sighted->change->mark == HCS_MARK_BEHIND && sighted->change->table &&
+        parked_about(current->apply, sink->parked, name_key_of(&key, sighted->change->name))[0])
+        checkpoint_ask_for_scan(&current->checkpoint, false);
+}
+
 static void take_from_scan(transaction *current, versions *known, const delivery *order,
                            const batch_item *item)
 {
@@ -227,6 +238,8 @@ static hcs_status deliver_part(transaction *current, void *argument)
     for (const batch_item *each = marks; each->change; each++)
         take_sighting(current, known, order, each);
     status = apply_run(current->apply);
+    for (const batch_item *each = marks; each->change; each++)
+        outdate_parked(current, each);
     for (size_t i = current->first; i < end; i++)
         order->results[i].reason = mem_text(order->results, order->results[i].reason);
     current->checkpoint.newest_version = mem_text(current, current->checkpoint.newest_version);

@@ -217,6 +217,21 @@ def test_with_a_metastore_an_unreadable_change_does_not_fence_a_table_that_match
     assert states(site.target) == {"sales.t": "behind"}
 
 
+@on(FOREIGN_SITE)
+def test_with_a_metastore_a_change_that_was_parked_before_an_unreadable_one_ends_right(site):
+    site.create("sales.t", columns=ints("id a"))
+    site.hcatsync.once()
+    site.target.create_view("desk.v", "sales.t", "a")
+    site.alter("sales.t", ints("id"))
+    site.alter("sales.t", ints("id b"))
+    spoil(site.hive.events[-1])
+    site.hcatsync.once(status=3)
+    site.target.drop_view("desk.v")
+    site.hcatsync.once(status=3)  # the record stays parked
+    assert site.columns("sales.t") == "id b"
+    assert states(site.target) == {"sales.t": "synced"}
+
+
 # ---- Parked changes ----
 
 
