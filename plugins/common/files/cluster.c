@@ -285,8 +285,7 @@ static const char *resolve(const void *scope, const char *host)
     return is_named ? address : NULL;
 }
 
-/* A redirect has a DataNode's name and web port, but the NameNode looks it up by its address and data port.
- */
+/* A redirect has a DataNode's name and web port, but the NameNode knows it by address and data port. */
 static bool exclude(cluster *self, const exchange *with, const char *path)
 {
     const char *host = part_of_url(with->scope, with->data_node, CURLUPART_HOST);
@@ -319,8 +318,7 @@ static file_result send_to_data_node(cluster *self, exchange *with, const webhdf
         }
         if (!self->excluded.size || !text_equal(with->exception, "IOException"))
             return result;
-        /* No other is left. Those that failed an earlier call get another chance now, and the rest next time.
-         */
+        /* Every DataNode is excluded. If that is from earlier calls alone, they are tried again at once. */
         buffer_resize(&self->excluded, 0);
         if (tried > 0)
             break;

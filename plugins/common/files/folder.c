@@ -28,6 +28,7 @@ folder *folder_open(const void *owner, const hcs_host *host, const hcs_setting *
     folder *self = where->kind == LOCATION_WEBHDFS ? webhdfs_open(owner, host, options, where)
                    : where->kind == LOCATION_S3    ? s3_open(owner, host, options, where)
                                                    : local_open(owner);
+    /* A cluster has taken `where` over, since it needs it to cancel its token while it is being freed. */
     self->where = where->kind == LOCATION_WEBHDFS ? where : mem_move(self, where);
     return self;
 }

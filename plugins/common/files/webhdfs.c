@@ -114,8 +114,7 @@ static file_result webhdfs_read(folder *base, const char *path, size_t limit, bu
     return cluster_call(((webhdfs *)base)->servers, &call, error);
 }
 
-/* While a file is open, a whole block counts against the quota. So a small file may fit with a small block.
- */
+/* An open file's whole block counts against the quota, so a small file may still fit with a small block. */
 static file_result webhdfs_write(folder *base, const char *path, const void *data, size_t size, errbuf *error)
 {
     webhdfs *self = (webhdfs *)base;

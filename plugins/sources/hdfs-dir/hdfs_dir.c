@@ -5,7 +5,7 @@
 #include "event_files.h"
 
 enum {
-    POLL_BYTES = 4 << 20
+    POLL_BYTES = 4 << 20 /* a poll returns after this much, so that receipts get their turn */
 };
 
 typedef struct hdfs_dir {

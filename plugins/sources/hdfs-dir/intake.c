@@ -1,5 +1,4 @@
-/* Reads the files that a scan has found, and waits a bounded time for one that is not whole or cannot be
- * read. */
+/* Reads the files that a scan has found, and waits a bounded time for one that is cut off or unreadable. */
 #include "event_files.h"
 
 #include <string.h>
@@ -59,7 +58,9 @@ static bool is_waiting(const intake *self)
 
 /* ---- One file ---- */
 
-/* The wait counts from the scan, so that many such files cost one wait, and no other machine's clock matters.
+/*
+ * Finds the event's id, or waits for a file that is cut off. The wait counts from the scan, so that many such
+ * files cost one wait, and no other machine's clock matters.
  */
 static void examine(intake *self, event_file *file)
 {
@@ -77,8 +78,7 @@ static void examine(intake *self, event_file *file)
                                    content->size ? "cut off" : "empty");
 }
 
-/* For a file that fails while the storage works, as one with a lost block does. Each is tried at least twice.
- */
+/* For a file that fails while the storage works, as one with a lost block does. It gets two tries or more. */
 static void retry_or_give_up(intake *self, event_file *file, const errbuf *error)
 {
     const hcs_host *host = self->from->host;

@@ -78,8 +78,7 @@ static bool is_of_same_stream(const event_file *file, const event_file *ahead)
            file->written_ms <= ahead->written_ms + SLACK_MS;
 }
 
-/* An insertion sort, since the files are nearly in order. None passes one that could not be placed by its id.
- */
+/* An insertion sort, as the files are nearly in order. No file passes one that its id could not place. */
 static void sort_by_id(event_file **files, size_t count)
 {
     for (size_t first = 0, next = 0; next < count; next++) {
