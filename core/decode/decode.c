@@ -248,6 +248,9 @@ static bool read_record(reading *self)
         return read_logged_message(self);
     case HCS_FORMAT_NAME:
         return read_name(self);
+    case HCS_FORMAT_RECONCILE:
+        self->out->type = ENVELOPE_FOREIGN;
+        return true;
     case HCS_FORMAT_UNREADABLE:
         return error_set(self->error, "%s", record->problem ? record->problem : "the record is unreadable");
     default:

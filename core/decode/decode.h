@@ -24,7 +24,7 @@ typedef enum envelope_type {
     ENVELOPE_LOOK_UP,         /* something happened to `name`; only the metastore can say what */
     ENVELOPE_IGNORED,         /* a type that changes no table, another catalog's event, or a tombstone */
     ENVELOPE_TRANSACTION,     /* news of one of Hive's transactions, which sign.h reads; it is no change */
-    ENVELOPE_FOREIGN,         /* valid JSON of no shape that we know */
+    ENVELOPE_FOREIGN,         /* valid JSON of no shape that we know, or a source's call for a reconcile */
 } envelope_type;
 
 typedef struct envelope {

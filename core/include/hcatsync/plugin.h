@@ -324,6 +324,8 @@ enum {
     HCS_FORMAT_FILE_STATUS = 10,
 
     HCS_FORMAT_FIELDS = 11, /* the metastore's answer to get_fields: a list in Thrift's binary protocol */
+
+    HCS_FORMAT_RECONCILE = 12, /* no data: asks for a reconcile. Only if the setup has a `metastore` */
 };
 
 enum {

@@ -1,6 +1,6 @@
 /*
- * The parts of the hdfs-dir source. scan.c finds the files, intake.c reads them, and order.c sorts them. Once
- * they are emitted, pending.c keeps track of them, and has disposal.c clear them away.
+ * The parts of the hdfs-dir source. scan.c finds the files, read_ahead.c reads them, and order.c sorts them.
+ * Once they are emitted, pending.c keeps track of them, and has disposal.c clear them away.
  */
 #ifndef HCATSYNC_HDFS_DIR_EVENT_FILES_H
 #define HCATSYNC_HDFS_DIR_EVENT_FILES_H
@@ -66,21 +66,21 @@ int64_t order_id_of(const json *content);
 /* False if the order remains in doubt. */
 bool order_files(event_file **files, size_t count);
 
-/* ---- intake.c reads files ahead, a run at a time, so that each run can be put in order ---- */
+/* ---- read_ahead.c reads files ahead, a run at a time, so that each run can be put in order ---- */
 
-typedef struct intake intake;
+typedef struct read_ahead read_ahead;
 
-intake *intake_new(const void *owner, const spool *from);
+read_ahead *read_ahead_new(const void *owner, const spool *from);
 /* Unless a run is ready, reads or waits for a while. It passes over the keys of `skip`. */
-file_result intake_work(intake *self, const map *skip, uint32_t wait_ms, errbuf *error);
+file_result read_ahead_work(read_ahead *self, const map *skip, uint32_t wait_ms, errbuf *error);
 /* The next file of a run that is ready, or NULL. Free it with mem_free(). */
-event_file *intake_take(intake *self);
+event_file *read_ahead_take(read_ahead *self);
 /* True once for each run whose order was in doubt, after its last file. */
-bool intake_take_doubt(intake *self);
+bool read_ahead_take_doubt(read_ahead *self);
 /* A file that it has given must be read again. */
-void intake_look_again(intake *self);
+void read_ahead_look_again(read_ahead *self);
 /* HCS_POLL_* */
-uint32_t intake_state(const intake *self);
+uint32_t read_ahead_state(const read_ahead *self);
 
 /* ---- pending.c has the files that were emitted, and are still in the folder ---- */
 

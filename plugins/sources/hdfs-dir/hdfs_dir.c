@@ -11,7 +11,7 @@ enum {
 typedef struct hdfs_dir {
     spool from;
     bool has_metastore;
-    intake *intake;
+    read_ahead *read_ahead;
     pending *pending;
 } hdfs_dir;
 
@@ -63,28 +63,26 @@ static void emit_file(const hdfs_dir *self, const event_file *file)
     self->from.host->emit(self->from.host, &record);
 }
 
-/* The host answers JSON of no known shape with a reconcile. */
 static void settle_doubt(const hdfs_dir *self)
 {
     const hcs_host *host = self->from.host;
     host->log(host, self->has_metastore ? HCS_LOG_INFO : HCS_LOG_WARN,
               "the names and times of some files without event ids leave their order in doubt, so %s",
               self->has_metastore ? "the metastore decides" : "they are applied by name");
-    const hcs_record cue = {
-        .size = sizeof(hcs_record), .data = (const uint8_t *)"{}", .data_size = strlen("{}")};
     if (self->has_metastore)
-        host->emit(host, &cue);
+        host->emit(host, &(hcs_record){sizeof(hcs_record), HCS_FORMAT_RECONCILE});
 }
 
 static void emit_files(const hdfs_dir *self, uint32_t limit)
 {
     size_t bytes = 0;
-    for (event_file *file; limit && bytes < POLL_BYTES && (file = intake_take(self->intake)); limit--) {
+    for (event_file *file; limit && bytes < POLL_BYTES && (file = read_ahead_take(self->read_ahead));
+         limit--) {
         emit_file(self, file);
         bytes += file->content.size;
         mem_free(file);
     }
-    if (limit && intake_take_doubt(self->intake))
+    if (limit && read_ahead_take_doubt(self->read_ahead))
         settle_doubt(self);
 }
 
@@ -101,14 +99,14 @@ static hcs_status dir_poll(void *instance, uint32_t limit, uint32_t wait_ms, uin
 {
     const hdfs_dir *self = instance;
     if (pending_watch_writers(self->pending))
-        intake_look_again(self->intake);
+        read_ahead_look_again(self->read_ahead);
     errbuf error;
     file_result result = pending_clear_away(self->pending, &error);
     if (result == FILE_OK && limit) {
-        result = intake_work(self->intake, pending_names(self->pending), wait_ms, &error);
+        result = read_ahead_work(self->read_ahead, pending_names(self->pending), wait_ms, &error);
         emit_files(self, limit);
     }
-    *state = intake_state(self->intake);
+    *state = read_ahead_state(self->read_ahead);
     if (*state == HCS_POLL_CAUGHT_UP && pending_has_writers(self->pending))
         *state = HCS_POLL_IDLE;
     return wait_out(self, result, &error);
@@ -138,7 +136,7 @@ static hcs_status dir_open(const hcs_host *host, const hcs_setup *setup, void **
         .patience_ms = host->setting(setup->options, "wait_for_writer")->number,
     };
     self->has_metastore = setup->metastore;
-    self->intake = intake_new(self, &self->from);
+    self->read_ahead = read_ahead_new(self, &self->from);
     self->pending = pending_new(self, &self->from);
 
     const file_result result = self->from.place

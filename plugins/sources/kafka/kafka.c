@@ -90,9 +90,8 @@ static bool find_gap(const kafka *self, const arrival *next, uint32_t *state)
                   group, from->topic, from->number, next->offset);
     if (from->read < 0 && next->offset > 0 && self->has_metastore) {
         /* The group may be one that Kafka has forgotten. As it may also be new, this is no gap, which could
-         * stop the pipeline, but JSON of no known shape, which the host answers with a reconcile. */
-        host->emit(host,
-                   &(hcs_record){.size = sizeof(hcs_record), .data = (const uint8_t *)"{}", .data_size = 2});
+         * stop the pipeline. */
+        host->emit(host, &(hcs_record){sizeof(hcs_record), HCS_FORMAT_RECONCILE});
         return true;
     }
     if (from->read < 0 || next->offset == from->read)

@@ -42,10 +42,10 @@ typedef struct identity {
 uint32_t checksum_of(const char *text);
 
 /* A summary of the metastore's tables, by which to tell that they have changed. */
-typedef struct table_census {
+typedef struct table_summary {
     bool is_empty; /* false if that is not known */
     uint32_t checksum;
-} table_census;
+} table_summary;
 
 /* The calls fail through host->fail(). */
 typedef struct event_log event_log;
@@ -57,7 +57,7 @@ struct event_log {
     /* The oldest events with ids above `after`: about `count` of them, and at least one if there is any. */
     hcs_status (*read)(event_log *self, int64_t after, uint32_t count, page *out);
     /* Only a log that is read over ODBC has this. */
-    hcs_status (*census)(event_log *self, table_census *out);
+    hcs_status (*summarize)(event_log *self, table_summary *out);
 };
 
 hcs_status thrift_log_open(const void *owner, const hcs_host *host, const hcs_setting *block,

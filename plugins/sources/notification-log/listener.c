@@ -62,7 +62,7 @@ struct listener_watch {
     bool is_needless;
     bool has_looked;
     bool has_changed;
-    table_census first;
+    table_summary first;
     int64_t pause_ms;
     int64_t look_at_ms;
 };
@@ -82,7 +82,7 @@ listener_watch *listener_watch_new(const void *owner, const hcs_host *host, cons
 }
 
 /* A database that cannot be listed counts as empty. */
-static bool add_tables(metastore *server, const char *database, table_census *census, errbuf *error)
+static bool add_tables(metastore *server, const char *database, table_summary *summary, errbuf *error)
 {
     AUTO_FREE void *scratch = mem_scope(NULL);
     buffer arguments = buffer_new(scratch);
@@ -90,26 +90,26 @@ static bool add_tables(metastore *server, const char *database, table_census *ce
     const thrift *names;
     const rpc_result result = metastore_call(server, scratch, "get_all_tables", &arguments, &names, error);
     THRIFT_FOREACH(name, result == RPC_OK ? names : NULL) {
-        census->is_empty = false;
-        census->checksum +=
+        summary->is_empty = false;
+        summary->checksum +=
             checksum_of(mem_format(scratch, "%s.%s", database, thrift_text(name) ? name->text : ""));
     }
     return result == RPC_OK || (result != RPC_BROKEN && metastore_is_well(server));
 }
 
-static hcs_status take_census(const listener_watch *self, table_census *census)
+static hcs_status summarize(const listener_watch *self, table_summary *summary)
 {
     if (!self->server)
-        return self->log->census(self->log, census);
+        return self->log->summarize(self->log, summary);
     AUTO_FREE void *scratch = mem_scope(self);
     const thrift *databases;
     errbuf error;
-    *census = (table_census){.is_empty = true};
+    *summary = (table_summary){.is_empty = true};
     bool is_read =
         metastore_call(self->server, scratch, "get_all_databases", NULL, &databases, &error) == RPC_OK;
     THRIFT_FOREACH(database, databases)
         is_read =
-            is_read && (!thrift_text(database) || add_tables(self->server, database->text, census, &error));
+            is_read && (!thrift_text(database) || add_tables(self->server, database->text, summary, &error));
     return is_read ? HCS_OK : self->host->fail(self->host, HCS_DISCONNECTED, "%s", error.text);
 }
 
@@ -145,17 +145,17 @@ hcs_status listener_watch_look(listener_watch *self)
     hcs_status status = self->block && !self->server ? ask_server(self) : HCS_OK;
     if (status != HCS_OK || self->is_needless)
         return status;
-    table_census census;
-    status = take_census(self, &census);
+    table_summary summary;
+    status = summarize(self, &summary);
     if (status != HCS_OK)
         return status;
     const int64_t now = clock_steady_ms();
     self->look_at_ms = now + MAX(self->pause_ms, (now - began_ms) * REST_FACTOR);
     if (self->has_looked) {
-        self->has_changed = census.checksum != self->first.checksum;
+        self->has_changed = summary.checksum != self->first.checksum;
         return HCS_OK;
     }
     self->has_looked = true;
-    self->first = census;
-    return census.is_empty ? HCS_OK : voice_doubt(self);
+    self->first = summary;
+    return summary.is_empty ? HCS_OK : voice_doubt(self);
 }

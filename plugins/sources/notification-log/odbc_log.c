@@ -134,20 +134,20 @@ static hcs_status read_page(event_log *log, int64_t after, uint32_t count, page 
     return HCS_OK;
 }
 
-static bool take_census(void *census, const odbc_row *row)
+static bool take_summary(void *summary, const odbc_row *row)
 {
     AUTO_FREE char *numbers = mem_format(NULL, "%" PRId64 " %" PRId64, number_at(row, 0), number_at(row, 1));
-    *(table_census *)census =
-        (table_census){.is_empty = number_at(row, 0) == 0, .checksum = checksum_of(numbers)};
+    *(table_summary *)summary =
+        (table_summary){.is_empty = number_at(row, 0) == 0, .checksum = checksum_of(numbers)};
     return false;
 }
 
 /* The user need not be allowed to read TBLS. */
-static hcs_status census(event_log *log, table_census *out)
+static hcs_status summarize(event_log *log, table_summary *out)
 {
     odbc_log *self = (odbc_log *)log;
-    *out = (table_census){0};
-    if (query(self, take_census, out, "SELECT COUNT(*), MAX(\"TBL_ID\") FROM \"TBLS\"") ||
+    *out = (table_summary){0};
+    if (query(self, take_summary, out, "SELECT COUNT(*), MAX(\"TBL_ID\") FROM \"TBLS\"") ||
         odbc_is_out_of_reach(&self->error))
         return HCS_OK;
     return fail(self, HCS_DISCONNECTED);
@@ -187,7 +187,8 @@ static bool identify(odbc_log *self)
 hcs_status odbc_log_open(const void *owner, const hcs_host *host, const hcs_setting *options, event_log **log)
 {
     odbc_log *self = mem_new(owner, odbc_log);
-    *self = (odbc_log){.interface = {.newest = newest, .read = read_page, .census = census}, .host = host};
+    *self =
+        (odbc_log){.interface = {.newest = newest, .read = read_page, .summarize = summarize}, .host = host};
     *log = &self->interface;
     const int64_t timeout_ms = host->setting(options, "timeout")->number;
     const odbc_settings settings = {

@@ -15,7 +15,7 @@ enum {
     RETRY_MS = 1000
 };
 
-struct intake {
+struct read_ahead {
     const spool *from;
 
     scan *queue;
@@ -37,21 +37,21 @@ struct intake {
     bool is_in_doubt;
 };
 
-intake *intake_new(const void *owner, const spool *from)
+read_ahead *read_ahead_new(const void *owner, const spool *from)
 {
-    intake *self = mem_new(owner, intake);
+    read_ahead *self = mem_new(owner, read_ahead);
     self->from = from;
     self->queue = mem_new(self, scan);
     self->needs_scan = true;
     return self;
 }
 
-static bool queue_is_empty(const intake *self)
+static bool queue_is_empty(const read_ahead *self)
 {
     return self->read == self->queue->count;
 }
 
-static bool is_waiting(const intake *self)
+static bool is_waiting(const read_ahead *self)
 {
     return clock_steady_ms() < self->look_at_ms;
 }
@@ -62,7 +62,7 @@ static bool is_waiting(const intake *self)
  * Finds the event's id, or waits for a file that is cut off. The wait counts from the scan, so that many such
  * files cost one wait, and no other machine's clock matters.
  */
-static void examine(intake *self, event_file *file)
+static void examine(read_ahead *self, event_file *file)
 {
     const buffer *content = &file->content;
     const size_t bom = text_bom_size(content->data, content->size);
@@ -79,7 +79,7 @@ static void examine(intake *self, event_file *file)
 }
 
 /* For a file that fails while the storage works, as one with a lost block does. It gets two tries or more. */
-static void retry_or_give_up(intake *self, event_file *file, const errbuf *error)
+static void retry_or_give_up(read_ahead *self, event_file *file, const errbuf *error)
 {
     const hcs_host *host = self->from->host;
     const int64_t now = clock_steady_ms();
@@ -96,7 +96,7 @@ static void retry_or_give_up(intake *self, event_file *file, const errbuf *error
 }
 
 /* It asks for a writer first, since one that closes the file after the read may have added to it. */
-static file_result read_file(intake *self, event_file *file, errbuf *error)
+static file_result read_file(read_ahead *self, event_file *file, errbuf *error)
 {
     const spool *from = self->from;
     file_result result =
@@ -116,7 +116,7 @@ static file_result read_file(intake *self, event_file *file, errbuf *error)
 }
 
 /* Adds the next file of the queue to the run, unless it is gone or must be waited for. */
-static file_result read_next(intake *self, errbuf *error)
+static file_result read_next(read_ahead *self, errbuf *error)
 {
     const listed_file *listed = &self->queue->files[self->read];
     event_file *file = mem_new(self, event_file);
@@ -148,7 +148,7 @@ static file_result read_next(intake *self, errbuf *error)
 
 /* ---- Runs ---- */
 
-static file_result rescan(intake *self, const map *skip, errbuf *error)
+static file_result rescan(read_ahead *self, const map *skip, errbuf *error)
 {
     const hcs_host *host = self->from->host;
     mem_free(self->queue);
@@ -168,13 +168,13 @@ static file_result rescan(intake *self, const map *skip, errbuf *error)
     return result;
 }
 
-static bool can_add_to_run(const intake *self)
+static bool can_add_to_run(const read_ahead *self)
 {
     return !queue_is_empty(self) && !is_waiting(self) && self->run_count < RUN_FILES &&
            self->run_bytes < RUN_BYTES;
 }
 
-file_result intake_work(intake *self, const map *skip, uint32_t wait_ms, errbuf *error)
+file_result read_ahead_work(read_ahead *self, const map *skip, uint32_t wait_ms, errbuf *error)
 {
     if (self->is_ready)
         return FILE_OK;
@@ -196,7 +196,7 @@ file_result intake_work(intake *self, const map *skip, uint32_t wait_ms, errbuf 
     return result;
 }
 
-event_file *intake_take(intake *self)
+event_file *read_ahead_take(read_ahead *self)
 {
     if (!self->is_ready)
         return NULL;
@@ -208,7 +208,7 @@ event_file *intake_take(intake *self)
     return file;
 }
 
-bool intake_take_doubt(intake *self)
+bool read_ahead_take_doubt(read_ahead *self)
 {
     if (self->is_ready || !self->is_in_doubt)
         return false;
@@ -216,13 +216,13 @@ bool intake_take_doubt(intake *self)
     return true;
 }
 
-void intake_look_again(intake *self)
+void read_ahead_look_again(read_ahead *self)
 {
     self->needs_scan = true;
     self->look_at_ms = 0;
 }
 
-uint32_t intake_state(const intake *self)
+uint32_t read_ahead_state(const read_ahead *self)
 {
     if (self->run_count || self->is_in_doubt)
         return HCS_POLL_MORE;
