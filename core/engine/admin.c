@@ -241,7 +241,7 @@ static void visit_standing(transaction *current, const visitor *to, const hcs_st
                                            : !(to->visit(to->argument, &item) && to->discards))
         return;
     const hcs_change mark = {.mark = HCS_MARK_DISCARDED, .reason = standing->reason};
-    apply_add_mark(current->apply, change_new_mark(current->apply, standing->name, mark));
+    apply_add_mark(current->apply, standing->name, mark);
     current->commits = true;
 }
 

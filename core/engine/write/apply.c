@@ -115,10 +115,10 @@ void apply_note_missed(apply *self, const hcs_name *name)
     marks_note_missed(self->marks, name);
 }
 
-void apply_add_mark(apply *self, const hcs_change *mark)
+void apply_add_mark(apply *self, const hcs_name *name, hcs_change mark)
 {
-    assert(mark->kind == HCS_CHANGE_MARK);
-    marks_add(self->marks, mark);
+    assert(mark.mark);
+    marks_add(self->marks, name, mark);
 }
 
 /* ---- After the sink has answered ---- */

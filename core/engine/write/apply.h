@@ -27,7 +27,7 @@ void apply_add_parked(apply *self, parked_change *entry, disposition *result);
 /* Gives a parked change up, as the user asks. */
 void apply_discard(apply *self, parked_change *entry);
 /* It goes to the sink after the changes, unless a definition or a drop of its name is added later. */
-void apply_add_mark(apply *self, const hcs_change *mark);
+void apply_add_mark(apply *self, const hcs_name *name, hcs_change mark);
 /* A definition of this name could not be read, and a later change has made it needless. */
 void apply_note_missed(apply *self, const hcs_name *name);
 hcs_status apply_run(apply *self);

@@ -118,7 +118,7 @@ static hcs_status review_part(transaction *current, void *argument)
         const hcs_name name = name_from_key(current->apply, self->keys[i]);
         const hcs_change mark = mark_for(current->session, self, &name);
         if (mark.mark)
-            apply_add_mark(current->apply, change_new_mark(current->apply, &name, mark));
+            apply_add_mark(current->apply, &name, mark);
     }
     current->checkpoint.excluded_in = current->checkpoint.transaction + 1;
     current->commits = true;
@@ -135,7 +135,8 @@ static hcs_status end_review(transaction *current, void *argument)
     if (self->has_new_catalog)
         checkpoint_ask_for_scan(&current->checkpoint, true);
     current->checkpoint.catalog = sink->context->config->catalog;
-    current->checkpoint.reviewed_settings = self->had_refusal || self->has_new_catalog ? NULL : sink->settings;
+    current->checkpoint.reviewed_settings =
+        self->had_refusal || self->has_new_catalog ? NULL : sink->settings;
     current->commits = true;
     return HCS_OK;
 }

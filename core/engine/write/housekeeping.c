@@ -200,8 +200,7 @@ static hcs_status survey_and_finish(transaction *current, void *argument)
     MAP_FOREACH(entry, known->names) {
         const hcs_standing *standing = entry->value;
         if (standing->flags & HCS_STANDING_UNFINISHED)
-            apply_add_mark(current->apply, change_new_mark(current->apply, standing->name,
-                                                           (hcs_change){.mark = HCS_MARK_AGAIN}));
+            apply_add_mark(current->apply, standing->name, (hcs_change){.mark = HCS_MARK_AGAIN});
     }
     current->commits = true;
     return apply_run(current->apply);

@@ -93,12 +93,13 @@ static void answer(marks *self, const hcs_change *change, const hcs_name *name, 
 
 /* ---- During the transaction ---- */
 
-void marks_add(marks *self, const hcs_change *mark)
+void marks_add(marks *self, const hcs_name *name, hcs_change mark)
 {
     if (!self)
         return;
-    touched_name *about = touch(self, mark->name);
-    *(mark->mark == HCS_MARK_SETTLED ? &about->otherwise[aspect_of(mark)] : &about->added) = *mark;
+    touched_name *about = touch(self, name);
+    mark.reason = mem_text(about, mark.reason);
+    *(mark.mark == HCS_MARK_SETTLED ? &about->otherwise[aspect_of(&mark)] : &about->added) = mark;
 }
 
 void marks_withdraw(marks *self, const hcs_change *change)

@@ -13,8 +13,8 @@ typedef struct marks marks;
 /* NULL for a sink that takes no marks. All that follow take NULL. */
 marks *marks_new(const void *owner, instance *sink, const parked_list *parked);
 
-/* It replaces an earlier one of its name. What it points to must last as long as `self`. */
-void marks_add(marks *self, const hcs_change *mark);
+/* It replaces an earlier one of that name. Its table, if it has one, must last as long as `self`. */
+void marks_add(marks *self, const hcs_name *name, hcs_change mark);
 /* A definition or a drop is on its way, which outdates what was added for its names. */
 void marks_withdraw(marks *self, const hcs_change *change);
 /* The sink has answered. `unparked` if a refusal was only reported. */

@@ -58,12 +58,6 @@ static bool takes(const instance *sink, const hcs_change *change)
     return kinds & change->kind;
 }
 
-static void add_doubt(transaction *current, const hcs_name *name, const hcs_table *table, const char *reason)
-{
-    const hcs_change mark = {.mark = HCS_MARK_BEHIND, .table = table, .reason = reason};
-    apply_add_mark(current->apply, change_new_mark(current->apply, name, mark));
-}
-
 void writer_keep_doubt(transaction *current, versions *known, const batch_item *item)
 {
     const hcs_change *change = item->change;
@@ -76,7 +70,7 @@ void writer_keep_doubt(transaction *current, versions *known, const batch_item *
     for (size_t i = 0; (change->kind & TABLE_CHANGES) && i < COUNT_OF(names) && names[i]; i++)
         if (versions_sighted_after(known, names[i], item) &&
             filter_is_followed(current->session->context, names[i]))
-            apply_add_mark(current->apply, change_new_mark(current->apply, names[i], mark));
+            apply_add_mark(current->apply, names[i], mark);
 }
 
 static void take_mark(transaction *current, versions *known, const delivery *order, const batch_item *item)
@@ -88,7 +82,7 @@ static void take_mark(transaction *current, versions *known, const delivery *ord
             : checkpoint_is_past(&current->checkpoint, order->stream, item->position) ||
                   !versions_is_current(known, mark))
         return;
-    apply_add_mark(current->apply, mark);
+    apply_add_mark(current->apply, mark->name, *mark);
     if (item->type == ITEM_HIDDEN)
         apply_add_error(current->apply, mark, mark->reason);
     if (mark->mark == HCS_MARK_EXCLUDED && order->batch->is_from_scan &&
@@ -101,21 +95,21 @@ static void take_sighting(transaction *current, versions *known, const delivery 
 {
     if (checkpoint_is_past(&current->checkpoint, order->stream, item->position))
         return;
+    hcs_change mark = *item->change;
     if (!versions_admit_mark(known, item)) {
-        if (item->change->mark == HCS_MARK_BEHIND && !(item->change->flags & HCS_CHANGE_OF_CONSTRAINTS))
-            apply_note_missed(current->apply, item->change->name);
+        if (mark.mark == HCS_MARK_BEHIND && !(mark.flags & HCS_CHANGE_OF_CONSTRAINTS))
+            apply_note_missed(current->apply, mark.name);
         return;
     }
-    hcs_change *mark = change_new_mark(current->apply, item->change->name, *item->change);
     /* This thread cannot ask the metastore for what the event leaves open, but a scan will. */
-    const bool lacks_columns = mark->table ? mark->table->flags & HCS_TABLE_SERDE_COLUMNS : !mark->flags;
-    if (lacks_columns && mark->mark == HCS_MARK_EXCLUDED && current->session->context->config->metastore) {
+    const bool lacks_columns = mark.table ? mark.table->flags & HCS_TABLE_SERDE_COLUMNS : !mark.flags;
+    if (lacks_columns && mark.mark == HCS_MARK_EXCLUDED && current->session->context->config->metastore) {
         checkpoint_ask_for_scan(&current->checkpoint, false);
         return;
     }
-    if (lacks_columns && !mark->table)
-        mark->flags = HCS_CHANGE_UNREAD;
-    apply_add_mark(current->apply, mark);
+    if (lacks_columns && !mark.table)
+        mark.flags = HCS_CHANGE_UNREAD;
+    apply_add_mark(current->apply, mark.name, mark);
 }
 
 /* If a change is parked for a table whose later event was unreadable, it would end in doubt, and so in a
@@ -152,7 +146,7 @@ static void take_from_scan(transaction *current, versions *known, const delivery
     if (news)
         apply_add(current->apply, news, NULL);
     else if (change->kind == HCS_CHANGE_CONSTRAINTS && standings_of(sink->standings, change->name))
-        apply_add_mark(current->apply, change_new_mark(current->apply, change->name, settled));
+        apply_add_mark(current->apply, change->name, settled);
 }
 
 static void take_from_source(transaction *current, versions *known, const batch_item *item,
@@ -163,10 +157,11 @@ static void take_from_source(transaction *current, versions *known, const batch_
     const char *suspicion;
     const hcs_change *suspect = versions_suspect(known, item, &suspicion);
     if (suspect && has_metastore) {
+        static const char reason[] = "an event for it is out of order, so it awaits a reconcile";
         checkpoint_ask_for_scan(next, true);
         if (suspect->kind & TABLE_CHANGES)
-            add_doubt(current, suspect->name, suspect->table,
-                      "an event for it is out of order, so it awaits a reconcile");
+            apply_add_mark(current->apply, suspect->name,
+                           (hcs_change){.mark = HCS_MARK_BEHIND, .table = suspect->table, .reason = reason});
         result->kind = RECORD_APPLIED;
         return;
     }
