@@ -237,8 +237,9 @@ static void visit_standing(transaction *current, const visitor *to, const hcs_st
         .object = name_text(current, standing->name),
         .reason = standing->reason,
     };
-    if (map_has(to->lettered, item.object) ? !map_get(to->lettered, item.object)
-                                           : !(to->visit(to->argument, &item) && to->discards))
+    const bool discards = map_has(to->lettered, item.object) ? map_get(to->lettered, item.object) != NULL
+                                                             : to->visit(to->argument, &item) && to->discards;
+    if (!discards)
         return;
     const hcs_change mark = {.mark = HCS_MARK_DISCARDED, .reason = standing->reason};
     apply_add_mark(current->apply, standing->name, mark);

@@ -23,8 +23,8 @@ typedef struct checkpoint {
     const char *newest_version; /* optional */
     int64_t epoch;              /* versions of earlier epochs are void */
 
-    const char
-        *scanned_settings;       /* of the last whole scan; NULL before the first, "" if events were missed */
+    /* Of the last whole scan, or NULL. While one is asked for: "" if events were missed, else "owed". */
+    const char *scanned_settings;
     const char *scanned_through; /* optional: a version whose effect that scan has seen */
     int64_t scan_asked_in;       /* the last transaction that asked for a scan */
 

@@ -26,13 +26,13 @@ typedef struct stamp {
     int64_t written_ms;  /* the latest at which a file up to that version was written; 0 if unknown */
 } stamp;
 
-/* Three versions, since a late definition must not lose to an earlier refresh or constraint. */
+/* Each kind has its own stamp, since a late definition must not lose to an earlier refresh or constraint. */
 typedef struct history {
     presence presence;
     stamp definition;
     stamp refresh;
     stamp constraint;
-    stamp sighted;      /* a later definition or drop that only led to a mark, with the event's own time */
+    stamp sighted;      /* a later event that only led to a mark; `written_ms` is that event's own time */
     uint32_t digest;    /* of the change that has the version `definition`; 0 if unknown */
     int64_t time_ms;    /* the latest that its events gave as their own */
     int64_t applied_ms; /* while there is no such time: when it last got a version */
@@ -195,8 +195,7 @@ static void write_history(const versions *self, const char *key, const history *
     put_stamp(out, "definition", "definition_written", from->definition);
     put_stamp(out, "refresh", "refresh_written", from->refresh);
     put_stamp(out, "constraint", "constraint_written", from->constraint);
-    json_put_optional(out, "sighted", from->sighted.version);
-    put_unless_zero(out, "sighted_time", from->sighted.written_ms);
+    put_stamp(out, "sighted", "sighted_time", from->sighted);
     put_unless_zero(out, "digest", from->digest);
     put_unless_zero(out, "time", from->time_ms);
     put_unless_zero(out, "changed", from->time_ms ? 0 : from->applied_ms);
@@ -462,6 +461,8 @@ const hcs_change *versions_admit(versions *self, const batch_item *item)
         return define(self, of, item) ? change : NULL;
     }
 }
+
+/* ---- Marks, and other questions about one name ---- */
 
 static bool is_older(const char *version, const char *than)
 {

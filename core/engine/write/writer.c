@@ -44,19 +44,7 @@ static void record_end(transaction *current, const delivery *order)
     }
 }
 
-/* ---- One item ---- */
-
-static bool takes(const instance *sink, const hcs_change *change)
-{
-    const uint32_t kinds = sink->plugin->sink->kinds;
-    if (change->kind == HCS_CHANGE_MARK)
-        return kinds & HCS_CHANGE_TABLE;
-    if (!filter_kinds_cover(kinds, change->kind))
-        log_message(&sink->retry.logger, HCS_LOG_WARN,
-                    "this sink takes no changes of the kind \"%s\"; they go only to the others",
-                    change_kind_name(change->kind));
-    return kinds & change->kind;
-}
+/* ---- Marks ---- */
 
 void writer_keep_doubt(transaction *current, versions *known, const batch_item *item)
 {
@@ -77,16 +65,15 @@ static void take_mark(transaction *current, versions *known, const delivery *ord
 {
     const session *sink = current->session;
     const hcs_change *mark = item->change;
-    if (order->batch->is_from_scan
-            ? versions_changed_after(known, mark->name, order->scan_began)
-            : checkpoint_is_past(&current->checkpoint, order->stream, item->position) ||
-                  !versions_is_current(known, mark))
+    const bool is_from_scan = order->batch->is_from_scan;
+    if (is_from_scan ? versions_changed_after(known, mark->name, order->scan_began)
+                     : checkpoint_is_past(&current->checkpoint, order->stream, item->position) ||
+                           !versions_is_current(known, mark))
         return;
     apply_add_mark(current->apply, mark->name, *mark);
     if (item->type == ITEM_HIDDEN)
         apply_add_error(current->apply, mark, mark->reason);
-    if (mark->mark == HCS_MARK_EXCLUDED && order->batch->is_from_scan &&
-        !standings_of(sink->standings, mark->name))
+    if (mark->mark == HCS_MARK_EXCLUDED && is_from_scan && !standings_of(sink->standings, mark->name))
         current->checkpoint.excluded_in = current->checkpoint.transaction + 1;
 }
 
@@ -112,8 +99,8 @@ static void take_sighting(transaction *current, versions *known, const delivery 
     apply_add_mark(current->apply, mark.name, mark);
 }
 
-/* If a change is parked for a table whose later event was unreadable, it would end in doubt, and so in a
- * fence, when it gets through. A scan puts today's definition in its place. */
+/* Suppose that a change is parked, and a later event of its table is unreadable. Once the change got through,
+ * the table would be fenced. So a scan is asked for, which replaces the change with today's definition. */
 static void outdate_parked(transaction *current, const batch_item *sighted)
 {
     const session *sink = current->session;
@@ -122,6 +109,8 @@ static void outdate_parked(transaction *current, const batch_item *sighted)
         parked_about(current->apply, sink->parked, name_key_of(&key, sighted->change->name))[0])
         checkpoint_ask_for_scan(&current->checkpoint, false);
 }
+
+/* ---- Changes ---- */
 
 static void take_from_scan(transaction *current, versions *known, const delivery *order,
                            const batch_item *item)
@@ -191,6 +180,33 @@ static void take_from_source(transaction *current, versions *known, const batch_
 
 /* ---- One transaction's part of a batch ---- */
 
+static bool takes(const instance *sink, const hcs_change *change)
+{
+    const uint32_t kinds = sink->plugin->sink->kinds;
+    if (change->kind == HCS_CHANGE_MARK)
+        return kinds & HCS_CHANGE_TABLE;
+    if (!filter_kinds_cover(kinds, change->kind))
+        log_message(&sink->retry.logger, HCS_LOG_WARN,
+                    "this sink takes no changes of the kind \"%s\"; they go only to the others",
+                    change_kind_name(change->kind));
+    return kinds & change->kind;
+}
+
+static void take_item(transaction *current, versions *known, const delivery *order, size_t index)
+{
+    const batch_item *item = &order->batch->items[index];
+    disposition *result = &order->results[index];
+    *result = (disposition){RECORD_STALE, NULL};
+    if (!takes(current->session->sink, item->change))
+        result->kind = RECORD_IGNORED;
+    else if (item->change->kind == HCS_CHANGE_MARK)
+        take_mark(current, known, order, item);
+    else if (order->batch->is_from_scan)
+        take_from_scan(current, known, order, item);
+    else if (!checkpoint_is_past(&current->checkpoint, order->stream, item->position))
+        take_from_source(current, known, item, result);
+}
+
 static hcs_status deliver_part(transaction *current, void *argument)
 {
     const delivery *order = argument;
@@ -218,18 +234,8 @@ static hcs_status deliver_part(transaction *current, void *argument)
     for (size_t i = current->first; i < end; i++)
         versions_recognize(known, &from->items[i]);
 
-    for (size_t i = current->first; i < end; i++) {
-        const batch_item *item = &from->items[i];
-        order->results[i] = (disposition){RECORD_STALE, NULL};
-        if (!takes(sink->sink, item->change))
-            order->results[i].kind = RECORD_IGNORED;
-        else if (item->change->kind == HCS_CHANGE_MARK)
-            take_mark(current, known, order, item);
-        else if (from->is_from_scan)
-            take_from_scan(current, known, order, item);
-        else if (!checkpoint_is_past(&current->checkpoint, order->stream, item->position))
-            take_from_source(current, known, item, &order->results[i]);
-    }
+    for (size_t i = current->first; i < end; i++)
+        take_item(current, known, order, i);
     for (const batch_item *each = marks; each->change; each++)
         take_sighting(current, known, order, each);
     status = apply_run(current->apply);

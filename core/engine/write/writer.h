@@ -16,7 +16,7 @@ typedef struct delivery {
 } delivery;
 
 hcs_status writer_deliver(session *sink, delivery *order);
-/* For a definition or a drop that is about to be applied: its names stay behind if a later event was not. */
+/* For a definition or a drop that is added: marks each name as behind if a later event was unreadable. */
 void writer_keep_doubt(transaction *current, versions *known, const batch_item *item);
 
 #endif

@@ -211,7 +211,7 @@ enum {
     HCS_CHANGE_UNREAD = 1U << 3,         /* the definition has changed in a way that could not be read */
     HCS_CHANGE_GONE = 1U << 4,           /* the source has dropped the table */
     HCS_CHANGE_REPORTED = 1U << 5,       /* a command has told its user of the refusal, and parked nothing */
-    HCS_CHANGE_ANEW = 1U << 6, /* the source dropped the table, and `table` is its name's next one */
+    HCS_CHANGE_ANEW = 1U << 6,           /* the source dropped the table; `table` is a new one of that name */
 };
 
 /*
