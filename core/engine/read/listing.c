@@ -45,6 +45,7 @@ listing *listing_new(const void *owner, instance *metastore, bool trusts_log)
         .context = metastore->retry.context,
         .trusts_log = trusts_log,
         .their_databases = map_new(self),
+        .unlistable = map_new(self),
     };
     return self;
 }
@@ -129,12 +130,7 @@ static void note_unlistable(listing *self, const char *database, const char *pro
                       matters ? HCS_OUTCOME_ERROR : HCS_OUTCOME_WARN, reason);
     if (matters)
         map_put(self->doubts, database, (void *)reason);
-    AUTO_FREE map *keys = unaccounted(NULL, self);
-    MAP_FOREACH(entry, keys) {
-        const hcs_name name = name_from_key(keys, entry->key);
-        if (strcmp(name.database, database) == 0 && !is_held_as(entry->value, HOLDS_DROPPED))
-            account_for(self, entry->key);
-    }
+    map_put(self->unlistable, database, NULL);
 }
 
 static hcs_status list_database(listing *self, const char *database)
@@ -168,6 +164,13 @@ static hcs_status list_hive(listing *self)
     NAME_FOREACH(database, databases)
         if (status == HCS_OK)
             status = list_database(self, database);
+
+    /* What the sinks hold of a database that cannot be listed stays, unless it is known to be dropped. */
+    AUTO_FREE map *keys = map_count(self->unlistable) > 0 ? unaccounted(NULL, self) : NULL;
+    MAP_FOREACH(entry, keys)
+        if (map_has(self->unlistable, name_from_key(keys, entry->key).database) &&
+            !is_held_as(entry->value, HOLDS_DROPPED))
+            account_for(self, entry->key);
     return status;
 }
 

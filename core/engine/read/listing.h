@@ -33,6 +33,7 @@ typedef struct listing {
     struct sink_holdings *sinks;
     size_t sink_count;
     map *their_databases;
+    map *unlistable; /* databases */
     bool hive_has_tables;
 } listing;
 
