@@ -78,8 +78,7 @@ static bool pass_key(cursor *self, const char *key)
     return read_string(self, &found) && are_equal(found, slice_of_text(key)) && is_before(self, ':');
 }
 
-/* Moves past "ID":{"TAG". It looks only around a `landmark`, which is a character that columns seldom have.
- */
+/* Moves past "ID":{"TAG". It looks only around a `landmark`, a character that columns seldom have. */
 static bool seek_field(cursor *self, char landmark, const char *id, const char *tag)
 {
     for (const char *at = self->at; (at = memchr(at, landmark, (size_t)(self->end - at))); at++) {

@@ -33,24 +33,19 @@ static data_sign *read_lists(const void *owner, void *scratch, sign_kind kind, c
     return (data_sign *)mem_bytes(owner, signs, (ids->size + 1) * sizeof(*signs));
 }
 
-static data_sign *read_signs(const void *owner, sign_kind kind, const message *content, errbuf *error)
+const data_sign *decode_transaction_signs(const void *owner, const envelope *from, errbuf *error)
 {
+    assert(from->type == ENVELOPE_TRANSACTION);
     AUTO_FREE void *scratch = mem_pool(NULL, SCRATCH_BYTES);
     outline members;
-    if (!message_open(scratch, content, &members, error))
+    if (!message_open(scratch, &from->body->content, &members, error))
         return NULL;
     if (is_list(members.values[KEY_TRANSACTIONS]))
-        return read_lists(owner, scratch, kind, &members, error);
+        return read_lists(owner, scratch, from->body->sign, &members, error);
     int64_t id;
     if (!outline_integer(members.values[KEY_TRANSACTIONS], &id))
         return FAIL_WITH(NULL, error, "the message has no transaction's id");
     data_sign *signs = mem_array(owner, data_sign, 2);
-    signs[0] = (data_sign){kind, id};
+    signs[0] = (data_sign){from->body->sign, id};
     return signs;
-}
-
-const data_sign *decode_transaction_signs(const void *owner, const envelope *from, errbuf *error)
-{
-    assert(from->type == ENVELOPE_TRANSACTION);
-    return read_signs(owner, from->body->sign, &from->body->content, error);
 }

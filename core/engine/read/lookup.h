@@ -17,8 +17,7 @@ typedef buffer name_list;
 
 void name_list_add(name_list *to, const char *name);
 
-/* Of the databases if `database` is NULL. It sets `problem` if the metastore is well, but cannot list them.
- */
+/* Of the databases if `database` is NULL. Sets `problem` if the metastore is well but cannot list them. */
 hcs_status lookup_names(instance *metastore, const char *database, name_list *out, errbuf *problem);
 
 typedef struct lookup {

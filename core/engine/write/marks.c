@@ -191,8 +191,7 @@ static hcs_change mark_due(const marks *self, const char *key, const touched_nam
     return due;
 }
 
-/* A drop may leave the table in the sink, and its data in the source, with columns that the sink never got.
- */
+/* A sink may keep a dropped table, whose data in the source has columns that the sink never got. */
 static hcs_change mark_for_remains(const touched_name *about)
 {
     return (hcs_change){.mark = about->is_dropped && about->missed_definition ? HCS_MARK_SETTLED : 0,

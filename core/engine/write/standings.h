@@ -1,5 +1,4 @@
-/* What a sink last said of the names that are not simply synced. The sink has the truth, and this is a copy.
- */
+/* A copy of what a sink last said of the names that are not simply synced. */
 #ifndef HCATSYNC_ENGINE_STANDINGS_H
 #define HCATSYNC_ENGINE_STANDINGS_H
 
