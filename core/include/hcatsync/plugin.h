@@ -547,7 +547,7 @@ typedef struct hcs_sink {
     uint32_t (*wanted_parts)(void *self);
 
     /* In a transaction: calls stands() for each name that is not simply synced. A sink that has this is given
-     * marks, whatever its `kinds`, and no other is. */
+     * marks, if its `kinds` include tables, and no other is. */
     hcs_status (*survey)(void *self);
     /* HCS_TRAIT_* */
     uint32_t (*traits)(void *self);
