@@ -107,8 +107,9 @@ static adjustment begin(sql_planner *planner, const sql_marked *marked)
         return (adjustment){0};
     if (!is_needed)
         return (adjustment){.lifting = table->fenced ? submit_step(planner, marked, SQL_UNFENCE) : NULL};
-    return (adjustment){.raising = table->fenced && is_same ? NULL : submit_step(planner, marked, SQL_FENCE),
-                        .is_wanted = true};
+    /* A discard is one transaction, and PostgreSQL has too few locks to reword thousands of fences in it. */
+    const bool stays = table->fenced && (is_same || marked->change->mark == HCS_MARK_DISCARDED);
+    return (adjustment){.raising = stays ? NULL : submit_step(planner, marked, SQL_FENCE), .is_wanted = true};
 }
 
 static void proceed(sql_planner *planner, const sql_marked *marked, adjustment *work)

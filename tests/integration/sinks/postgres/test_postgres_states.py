@@ -426,3 +426,15 @@ def test_fenced_tables_are_dropped_together(hive, postgres):
     hive.sync()
     assert not postgres.tables()
     assert postgres.query("SELECT txid_current()")[0][0] - before < len(names)
+
+
+def test_a_discard_leaves_the_fence_as_it_is(hive, hcatsync, postgres, rev):
+    """A lock for each fence would fill the lock table when thousands of changes are discarded."""
+    rev.block_rebuilds()
+    rev.define(AFTER)
+    hive.sync(status=3)
+    fence = postgres.query("SELECT oid FROM pg_statistic_ext")
+    hcatsync("errors", "discard", "--all")
+    assert postgres.query("SELECT oid FROM pg_statistic_ext") == fence
+    assert "discarded" in standing(postgres)[1]
+    rev.assert_fenced()
