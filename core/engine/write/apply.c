@@ -1,6 +1,7 @@
 #include "engine/write/apply.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -8,6 +9,10 @@
 #include "engine/write/marks.h"
 #include "engine/write/precedence.h"
 #include "model/change.h"
+
+enum {
+    MARKS_IN_A_CALL = 500 /* they come on top of a transaction's changes, in any number */
+};
 
 /* A later change of the same transaction may settle a parked one, so its error waits until the end. */
 typedef struct deferred_error {
@@ -319,11 +324,11 @@ static void report_if_still_parked(apply *self, const deferred_error *error)
 static void send_marks(apply *self)
 {
     const group all = marks_take(self->marks, self->blocked_by != NULL);
-    for (const group *each = group_split(self, all, true); each->count > 0 && self->status == HCS_OK;
-         each++) {
-        self->has_sent = true;
-        self->status = group_send(*each, self->sink);
-    }
+    self->has_sent |= all.count > 0;
+    for (const group *each = group_split(self, all, true); each->count > 0; each++)
+        for (size_t first = 0; first < each->count && self->status == HCS_OK; first += MARKS_IN_A_CALL)
+            self->status = group_send(
+                (group){each->attempts + first, MIN(each->count - first, MARKS_IN_A_CALL)}, self->sink);
     for (size_t i = 0; i < all.count; i++) {
         const attempt *done = all.attempts[i];
         const char *refused = done->refusals[HCS_UNDONE_ALL].reason;

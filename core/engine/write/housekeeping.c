@@ -11,8 +11,9 @@
 #include "model/change.h"
 
 enum {
-    RETRIES_IN_A_STEP = 20, /* each may wait for a lock */
-    ROWS_IN_A_STEP = 10000, /* for a sink that takes only rows, whose cost is in each transaction */
+    RETRIES_IN_A_STEP = 20,     /* each may wait for a lock */
+    MOST_STEPS_IN_A_PASS = 100, /* each step walks the whole list, so a long one takes longer steps */
+    ROWS_IN_A_STEP = 10000,     /* for a sink that takes only rows, whose cost is in each transaction */
     FORGOTTEN_IN_A_STEP = 2000,
     SWEEP_EVERY_MS = 24 * 60 * 60 * 1000,
     SURVEY_PAUSE_MS = 1000,
@@ -132,7 +133,8 @@ static hcs_status continue_pass(housekeeping *self, size_t most)
 static hcs_status take_step_of_pass(housekeeping *self)
 {
     const bool takes_only_rows = !(self->sink->sink->plugin->sink->kinds & HCS_CATALOG_CHANGES);
-    return continue_pass(self, takes_only_rows ? ROWS_IN_A_STEP : RETRIES_IN_A_STEP);
+    const size_t least = takes_only_rows ? ROWS_IN_A_STEP : RETRIES_IN_A_STEP;
+    return continue_pass(self, MAX(least, self->count / MOST_STEPS_IN_A_PASS));
 }
 
 static hcs_status finish_pass(housekeeping *self)

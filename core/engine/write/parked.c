@@ -28,6 +28,7 @@ struct parked_list {
     parked_change *entries; /* by order */
     size_t count;
     map *shelves;           /* by identity */
+    parked_change *finger;  /* optional: the entry before the last one removed, or the last one added */
     parked_change *removed; /* since the last tidying */
     bool was_touched;
     const char *damaged_key;
@@ -215,12 +216,18 @@ parked_change *parked_add(parked_list *self, parked_change like)
     if (!entry)
         return NULL;
 
-    parked_change *before = self->entries ? self->entries->prev : NULL;
+    /* An entry that is parked again takes its old place, which is near the finger. */
+    parked_change *last = self->entries ? self->entries->prev : NULL;
+    parked_change *before = last && last->order < entry->order ? last : self->finger;
+    for (parked_change *next = before ? before->next : self->entries; next && next->order <= entry->order;
+         next = next->next)
+        before = next;
     while (before && before->order > entry->order)
         before = before == self->entries ? NULL : before->prev;
     assert(!before || before->order < entry->order);
     entry->is_new = true;
     DL_APPEND_ELEM(self->entries, before, entry);
+    self->finger = entry;
     return entry;
 }
 
@@ -229,6 +236,7 @@ void parked_remove(parked_list *self, parked_change *entry)
     assert(!entry->is_removed);
     store_entry(self, entry->order, NULL);
     on_each_shelf(self, entry, unshelve);
+    self->finger = entry == self->entries ? NULL : entry->prev;
     DL_DELETE(self->entries, entry);
     self->count--;
     entry->is_removed = true;

@@ -90,14 +90,14 @@ hcs_standing sql_standing(const void *owner, const sql_marks *marks, sql_state s
                  (marks->known || marks->constraints_known ? HCS_STANDING_KNOWN : 0) |
                  (marks->gone ? HCS_STANDING_GONE : 0),
     };
-    if (excluded) {
+    if (excluded && !marks->unfinished) {
         standing.state = HCS_STATE_EXCLUDED;
         /* Whoever runs into its fence looks here for the cause. */
         standing.reason =
             marks->misaligned && behind ? mem_format(owner, "%s; %s", excluded, behind) : excluded;
     } else if (behind || marks->unfinished) {
         standing.state = HCS_STATE_BEHIND;
-        standing.reason = behind;
+        standing.reason = first_of(behind, excluded);
     } else if (state == SQL_STATE_KEPT) {
         standing.state = HCS_STATE_KEPT;
         standing.reason = first_of(marks->kept, SQL_KEPT_REASON);

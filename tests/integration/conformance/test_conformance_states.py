@@ -4,26 +4,15 @@ import pytest
 from fakes.metastore import StandInMetastore
 from support.mirror import Mirror
 from support.program import Hcatsync
+from support.states import counts, standings
 from support.targets import DB2, only
 
 A, AB = ["a int"], ["a int", "b string"]
 
 
-def states(target):
+def stored_states(target):
     found = target.query(f"SELECT target_schema, target_name, state FROM {target.registry_table('names')}")
     return {f"{schema}.{name}".lower(): state for schema, name, state in found if name}
-
-
-def shown(target):
-    """{name in the target: (state, reason)}, as users see it."""
-    columns = "target_schema, target_name, state, reason"
-    found = target.query(f"SELECT {columns} FROM {target.registry_table('objects')}")
-    return {f"{schema}.{name}".lower(): (state, reason) for schema, name, state, reason in found}
-
-
-def counts(hcatsync, status):
-    [row] = hcatsync("status", "--format", "json", status=status).rows
-    return {state: row[state] for state in ("behind", "incomplete", "excluded", "kept") if row[state]}
 
 
 def test_a_table_is_behind_until_its_change_is_applied(hive, hcatsync, target):
@@ -31,14 +20,14 @@ def test_a_table_is_behind_until_its_change_is_applied(hive, hcatsync, target):
     target.create_view("desk.v", "s.t", "b")
     hive.alter("s.t", A)
     reason = hive.parked()["s.t"]
-    assert shown(target) == {"s.t": ("behind", reason), "s.other": ("synced", None)}
+    assert standings(target) == {"s.t": ("behind", reason), "s.other": ("synced", None)}
     assert counts(hcatsync, 3) == {"behind": 1}
     hive.add_partition("s.t")
     hive.sync(status=3)
     assert target.registry()["s.t"]["refreshed_at"]
     target.drop_view("desk.v")
     hive.retry()
-    assert shown(target)["s.t"] == ("synced", None) and counts(hcatsync, 0) == {}
+    assert standings(target)["s.t"] == ("synced", None) and counts(hcatsync, 0) == {}
 
 
 @only(["foreign", "sqlite"])
@@ -51,9 +40,9 @@ def test_a_discarded_change_leaves_it_behind_and_a_discarded_drop_kept(hive, hca
     hive.drop("s.dropped")
     hive.create("s.taken", A)
     hive.sync(status=3)
-    assert counts(hcatsync, 3) == {"behind": 3} and shown(target)["s.taken"][0] == "behind"
+    assert counts(hcatsync, 3) == {"behind": 3} and standings(target)["s.taken"][0] == "behind"
     hcatsync("errors", "discard", "--all")
-    found = shown(target)
+    found = standings(target)
     assert {name: state for name, (state, _) in found.items()} == {"s.altered": "behind", "s.dropped": "kept"}
     assert "discarded" in found["s.altered"][1] and "diff --fix" in found["s.altered"][1]
 
@@ -65,7 +54,7 @@ def test_the_mark_of_a_missing_table_owns_nothing(hive, hcatsync, target):
     hive.sync(status=3)
     hive.drop("s.t")
     hive.sync()
-    assert hive.columns() == {"s.t": ["mine"]} and states(target) == {} and counts(hcatsync, 0) == {}
+    assert hive.columns() == {"s.t": ["mine"]} and stored_states(target) == {} and counts(hcatsync, 0) == {}
 
 
 @only(["plain"])
@@ -81,7 +70,7 @@ def test_the_mark_of_a_missing_table_keeps_its_grants_and_is_not_swept(hive, tar
     hive.sync(status=3)
     target.query("DROP TABLE s.t")
     hive.retry()
-    assert target.is_granted("s.t") and shown(target) == {"s.t": ("synced", None)}
+    assert target.is_granted("s.t") and standings(target) == {"s.t": ("synced", None)}
 
 
 @only(["plain"])
@@ -90,7 +79,7 @@ def test_another_pipelines_row_stays(hive, hcatsync, target):
     hcatsync.configure(target.sink(), name="second")
     hive.create("s.t", AB)
     hive.sync(status=3)
-    assert shown(target) == {"s.t": ("synced", None)} and counts(hcatsync, 3) == {"behind": 1}
+    assert standings(target) == {"s.t": ("synced", None)} and counts(hcatsync, 3) == {"behind": 1}
 
 
 @only(["foreign", "sqlite", *DB2])
@@ -101,7 +90,7 @@ def test_kept_and_excluded_tables_are_counted_unless_dropped_by_hand(hive, hcats
     hive.sync()
     hive.configure(on_drop="keep", rules={"exclude": ["s"]})
     hive.sync()
-    found = shown(target)
+    found = standings(target)
     assert [found[name][0] for name in ("s.kept", "s.out")] == ["kept", "excluded"]
     assert all(reason for _, reason in found.values())
     target.query(f"DROP {'' if target.holds_rows else 'FOREIGN'} TABLE {target.quoted('s.removed')}")
@@ -115,14 +104,14 @@ def test_a_definition_that_the_target_cannot_hold_makes_it_behind(hive, hcatsync
     hive.alter("s.altered", [*A, "g geography"])
     hive.rename("s.old", "s.renamed", [*A, "g geography"])
     hive.sync(status=None)
-    found = shown(target)
+    found = standings(target)
     assert set(found) == {"s.altered", "s.renamed"}
     assert all(state == "behind" and "geography" in reason for state, reason in found.values())
     assert counts(hcatsync, 3) == {"behind": 2}
     hive.alter("s.altered", AB)
     hive.drop("s.renamed")
     hive.sync()
-    assert shown(target) == {"s.altered": ("synced", None)}
+    assert standings(target) == {"s.altered": ("synced", None)}
 
 
 @only(["sqlite"])
@@ -132,7 +121,7 @@ def test_a_table_that_skip_leaves_different_is_behind(hive, target):
     hive.alter("s.same", A)
     hive.alter("s.other", AB)
     hive.sync(status=None)
-    assert {name: state for name, (state, _) in shown(target).items()} == {
+    assert {name: state for name, (state, _) in standings(target).items()} == {
         "s.same": "synced",
         "s.other": "behind",
     }
@@ -186,7 +175,7 @@ def test_the_tables_of_a_former_prefix_are_left_over_until_pruned(hcatsync, targ
     hcatsync.configure(target.sink(on_drop="keep"), metastore=metastore.block)
     assert counts(hcatsync, 0) == {"excluded": 2}
     hcatsync("diff", "--fix")
-    state, reason = shown(target)["old_s.t"]
+    state, reason = standings(target)["old_s.t"]
     assert state == "excluded" and "schema_prefix" in reason
     assert differences(hcatsync, 3) == [("dropped", "LEFT_OVER"), ("t", "LEFT_OVER")]
     hcatsync("diff", "--fix", "--prune")
@@ -202,7 +191,7 @@ def test_a_return_to_a_prefix_takes_its_tables_back(hive, target):
     hive.sync()
     hive.configure()
     hive.sync(status=None)
-    found = {name: state for name, (state, _) in shown(target).items()}
+    found = {name: state for name, (state, _) in standings(target).items()}
     assert found == {"s.same": "synced", "s.changed": "behind", "new_s.changed": "excluded"}
 
 
@@ -212,7 +201,7 @@ def test_another_deployments_prefix_is_not_a_former_one(hive, target, tmp_path):
     other = Mirror(Hcatsync(tmp_path / "other"), target)
     other.configure(schema_prefix="other_")
     other.start_with({"s.t": A})
-    assert shown(target) == {"s.t": ("synced", None), "other_s.t": ("synced", None)}
+    assert standings(target) == {"s.t": ("synced", None), "other_s.t": ("synced", None)}
 
 
 @only(["sqlite"])
@@ -228,11 +217,11 @@ def test_a_prune_drops_an_excluded_table_though_dropped_ones_are_kept(hcatsync, 
 
 
 @only(["plain", "sqlite"])
-def test_a_database_is_marked_but_not_shown(hcatsync, target, metastore):
+def test_a_database_is_marked_but_not_standings(hcatsync, target, metastore):
     hcatsync.configure(target.sink(), metastore=metastore.block)
     metastore.unlistable.add("odd")
     hcatsync("diff", "--fix", status=3)
-    assert counts(hcatsync, 3) == {"behind": 1} and shown(target) == {}
+    assert counts(hcatsync, 3) == {"behind": 1} and standings(target) == {}
     metastore.unlistable.clear()
     metastore.create("odd.t", A)
     hcatsync("diff", "--fix")
@@ -250,7 +239,7 @@ def test_a_kept_table_is_kept_again_once_its_excluded_successor_is_dropped(hive,
     hive.create("s.t", AB)
     if not in_one_batch:
         hive.sync()
-        assert shown(target)["s.t"][0] == "excluded"
+        assert standings(target)["s.t"][0] == "excluded"
     hive.drop("s.t")
     hive.sync()
-    assert shown(target)["s.t"][0] == "kept"
+    assert standings(target)["s.t"][0] == "kept"

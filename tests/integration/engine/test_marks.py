@@ -1,5 +1,6 @@
 """The engine tells a sink of each table that is behind or excluded, and of each way out of that."""
 
+import contextlib
 import signal
 
 import psycopg2
@@ -150,6 +151,21 @@ def test_prune_removes_a_bucketed_table_that_is_no_longer_admitted(site):
     assert states(site.target) == {"sales.t": "excluded"}
     site.diff("--fix", "--prune")
     assert site.target.tables() == {}
+
+
+@only(FOREIGN)
+def test_an_excluded_table_is_behind_for_as_long_as_its_fence_waits_for_a_lock(hive, table, postgres):
+    table.configure(rules=OUT)
+    hive.sync()
+    with contextlib.closing(postgres.connect()) as other:
+        other.cursor().execute("COMMENT ON FOREIGN TABLE s.t IS 'not yet committed'")
+        add_card(table)
+        hive.sync()
+        assert counts(hive.hcatsync, status=3) == {"behind": 1}
+        assert "not yet fenced" in reasons(hive.target)["s.t"]
+    hive.sync()
+    assert table.read("s.t") is None
+    assert counts(hive.hcatsync) == {"excluded": 1}
 
 
 # ---- Unreadable events ----
@@ -303,7 +319,29 @@ def test_what_sync_cannot_apply_is_behind_but_not_what_merely_exists(site):
     assert counts(site.hcatsync) == {}
 
 
+@on(FOREIGN_SITE)
+def test_a_replace_that_fails_leaves_a_table_that_matches_synced(site):
+    site.create("sales.t")
+    site.sync()
+    site.target.query("CREATE MATERIALIZED VIEW sales.kept AS SELECT * FROM sales.t WITH NO DATA")
+    site.sync("--exists", "REPLACE", status=3)
+    assert states(site.target) == {"sales.t": "synced"}
+
+
 # ---- A changed configuration ----
+
+
+@only(FOREIGN)
+def test_without_a_metastore_other_options_leave_a_table_behind_until_its_next_change(hive, table):
+    table.configure(readers=[{"match": "*", "role": "analyst"}])
+    hive.sync()
+    assert counts(hive.hcatsync) == {}
+    table.configure(options={"filename": "/elsewhere/{table}.csv", "format": "csv"})
+    hive.sync()
+    assert "`options`" in reasons(hive.target)["s.t"]
+    hive.alter("s.t", OLD)
+    hive.sync()
+    assert counts(hive.hcatsync) == {}
 
 
 @on(STAND_IN)

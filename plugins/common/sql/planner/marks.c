@@ -105,12 +105,28 @@ const char *sql_why_not_held(const sql_plan *plan)
                       plan->reason ? plan->reason : plan->notes[plan->note_count - 1].text);
 }
 
-static const char *why_misplaced(const sql_planner *planner, const sql_object *table)
+/* The registry has all that the options are made from, so this needs no definition. */
+static bool has_present_options(sql_planner *planner, const sql_object *table)
+{
+    const hcs_table source = {.location = table->record.location, .format = table->record.format};
+    const hcs_change change = {.name = &table->hive, .table = &source};
+    AUTO_FREE sql_plan *trial = sql_plan_new(planner, &change);
+    sql_object *desired = sql_object_new(trial, table->name, table->hive);
+    desired->kind = table->kind;
+    return !sql_can(planner, SQL_HAS_TABLE_OPTIONS) ||
+           (planner->dialect->finish(planner->settings, desired, trial) && sql_same_options(table, desired));
+}
+
+static const char *why_misplaced(sql_planner *planner, const sql_object *table)
 {
     const char *server = planner->settings->server;
     if (!sql_is_table(table) || table->record.state == SQL_STATE_KEPT ||
-        sql_can(planner, SQL_ONLY_FOREIGN_TABLES) || text_equal(table->server, server))
+        sql_can(planner, SQL_ONLY_FOREIGN_TABLES))
         return NULL;
+    if (text_equal(table->server, server))
+        return has_present_options(planner, table)
+                   ? NULL
+                   : "its options are not those that `options` gives; " MEND_ADVICE;
     return server
                ? mem_format(table, "it is not on the server %s, which `server` names; " MEND_ADVICE, server)
                : "it is a foreign table, though `server` is not set; " MEND_ADVICE;
@@ -131,6 +147,10 @@ static bool is_defined(const hcs_change *mark)
 
 static void mark_behind(sql_planner *planner, const hcs_change *mark, sql_object *object)
 {
+    /* REPLACE rebuilds even a table that matches, and its failure leaves such a one as right as it was. */
+    if ((mark->flags & HCS_CHANGE_REPORTED) && planner->exists == HCS_EXISTS_REPLACE && mark->table &&
+        sql_is_table(object) && !sql_why_different(planner, mark, object))
+        return;
     sql_marks *marks = &object->marks;
     const char *reason = reason_of(object, mark, "a change to it is not applied");
     if (mark->flags & HCS_CHANGE_REPORTED)

@@ -1,12 +1,11 @@
 """The fence, with a real wrapper that reads by position, and the states that only PostgreSQL has."""
 
 import contextlib
-import tempfile
-from pathlib import Path
 
 import psycopg2
 import pytest
 from fakes.metastore import StandInMetastore
+from support.states import file_server
 from support.targets import only
 
 pytestmark = only(["foreign"])
@@ -30,11 +29,6 @@ class Revenue:
 
     def __init__(self, hive, postgres, folder):
         self.hive, self.postgres, self.file = hive, postgres, folder / "rev.csv"
-        postgres.query(
-            """CREATE EXTENSION file_fdw; CREATE SERVER files FOREIGN DATA WRAPPER file_fdw;
-               GRANT USAGE ON FOREIGN SERVER files TO sync; GRANT pg_read_server_files TO sync""",
-            role="postgres",
-        )
         self.configure()
         self.define(BEFORE, hive.create)
         hive.sync()
@@ -61,10 +55,8 @@ class Revenue:
 
 @pytest.fixture
 def rev(hive, postgres):
-    with tempfile.TemporaryDirectory() as folder:  # the server's user cannot enter pytest's
-        Path(folder).chmod(0o755)
-        yield Revenue(hive, postgres, Path(folder))
-    postgres.query("REVOKE pg_read_server_files FROM sync", role="postgres")
+    with file_server(postgres) as folder:
+        yield Revenue(hive, postgres, folder)
 
 
 def standing(postgres, name="s.rev"):
@@ -382,7 +374,8 @@ def test_a_reason_names_the_command_that_mends_the_table(hcatsync, postgres, tar
         hcatsync.configure(target.sink(), **settings)
         hcatsync.once()
         postgres.query("CREATE MATERIALIZED VIEW s.totals AS SELECT * FROM s.t WITH NO DATA")
-        hcatsync("sync", "--exists", "REPLACE", status=3)
+        metastore.alter("s.t", BEFORE[:1])
+        hcatsync("sync", status=3)
         postgres.query("DROP MATERIALIZED VIEW s.totals")
         assert not hcatsync.parked() and "`diff --fix`" in standing(postgres, "s.t")[1]
         hcatsync("diff", "--fix")
@@ -405,7 +398,7 @@ def test_a_revoke_that_meets_a_lock_says_so_and_is_tried_again(hive, hcatsync, p
         cursor.execute("GRANT SELECT ON s.rev TO etl")
         daemon = hcatsync.start()
         daemon.until(lambda: "not yet revoked" in (standing(postgres)[1] or ""), "the reason", 20)
-        assert standing(postgres)[0] == ("excluded" if rules else "behind")
+        assert standing(postgres)[0] == "behind"
     daemon.until(lambda: "not yet" not in (standing(postgres)[1] or ""), "the revoke")
     assert postgres.query(may_read) == [(False,)]
     assert standing(postgres)[0] == ("excluded" if rules else "synced")
