@@ -13,6 +13,7 @@ from servers.process import wait_until
 def old(request, hcatsync):
     with mirror(request.param, hcatsync) as hive:
         hive.released_events = restore(hive)
+        hcatsync.configure(hive.target.sink(), lease="200ms")  # the release was killed while it had the lease
         yield hive
 
 
