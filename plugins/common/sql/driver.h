@@ -62,7 +62,7 @@ typedef struct sql_driver {
     /* With SQL_HAS_GRANTS. `kind` is HCS_GRANTEE_*. `role` owns what is put in it. */
     hcs_status (*find_role)(void *self, sql_role *role, const char *name, uint32_t kind);
     /* With SQL_NEEDS_SCHEMA_GRANTS. Whether `grantee` ("" for PUBLIC) owns or was granted a table in it. */
-    hcs_status (*find_holdings)(void *self, const sql_object *schema, const char *grantee, bool *found);
+    hcs_status (*find_access)(void *self, const sql_object *schema, const char *grantee, bool *found);
 
     /* Runs the plans in order, each whole or not at all. One that fails gets sql_plan_failed(), and stops no
      * other. Saves the records of the others' results; of two for one name, the later. */

@@ -87,8 +87,8 @@ void sql_read_metadata(sql_object *object)
 static const char *write_metadata(const sql_object *object)
 {
     /* The state of a kept object says so already. */
-    const bool is_outlived = object->drop_pending && object->record.state != SQL_STATE_KEPT;
-    bool worth_keeping = sql_has_marks(&object->marks) || object->accepted_order || is_outlived ||
+    const bool notes_drop = object->drop_pending && object->record.state != SQL_STATE_KEPT;
+    bool worth_keeping = sql_has_marks(&object->marks) || object->accepted_order || notes_drop ||
                          sql_has_access_to_keep(object) || sql_has_provenance_to_keep(object);
     if (object->constraint_count == 0 && !worth_keeping)
         return NULL;
@@ -106,7 +106,7 @@ static const char *write_metadata(const sql_object *object)
     json_close_array(writer);
     sql_write_marks(writer, &object->marks);
     json_put_optional(writer, "order", object->accepted_order);
-    if (is_outlived)
+    if (notes_drop)
         json_put_boolean(writer, "outlived", true);
     json_close_object(writer);
     return worth_keeping ? out.data : NULL;

@@ -30,8 +30,7 @@ typedef enum sql_action {
 
     /* Only with SQL_CAN_FENCE. */
     SQL_FENCE, /* makes each query of a foreign table fail with `text`; it replaces an earlier fence */
-    SQL_AWAIT_READERS, /* fails while another transaction, which may not see a new fence, has read the table
-                        */
+    SQL_AWAIT_READERS, /* fails while a transaction that may not see a new fence has read the table */
     SQL_UNFENCE,
 } sql_action;
 
@@ -46,8 +45,7 @@ typedef struct sql_step {
     const char *text;
     const char *const *names;
     uint32_t name_count;
-    bool
-        joins; /* a new type, like the step before it: one statement may do both, and rewrite the rows once */
+    bool joins; /* a new type, as in the step before: one statement may do both, and rewrite the rows once */
 } sql_step;
 
 /* A row for the user, if the plan succeeds. */
@@ -74,7 +72,7 @@ typedef struct sql_plan {
     const char *shortfall;  /* why the table is still not as the change defines it */
     const char *incomplete; /* why it lacks true columns, or some cannot be read */
 
-    bool is_shortcut;   /* if it fails, its maker deals with that, so the host is not told */
+    bool fails_quietly; /* its maker deals with a failure, so the host is not told */
     hcs_status status;  /* HCS_OK, HCS_BLOCKED or HCS_REFUSED */
     const char *reason; /* unless HCS_OK */
 } sql_plan;

@@ -19,19 +19,19 @@
 #include "common/sql/registry.h"
 
 enum {
-    REVIEW_EVERY_MS = 30000
+    UPDATE_EVERY_MS = 30000
 };
 
 static const char space[] = "prefixes";
 static const char left[] = "left ";
 static const char home[] = ""; /* the prefix under which the entries are kept, whatever ours is */
 
-typedef struct review {
+typedef struct update {
     sql_target *target;
     map *entries;
     const hcs_entry **changed;
     uint32_t changed_count;
-} review;
+} update;
 
 static void read_entry(void *entries, sql_row row)
 {
@@ -39,7 +39,7 @@ static void read_entry(void *entries, sql_row row)
 }
 
 /* NULL deletes. */
-static void set(review *self, const char *key, const char *value)
+static void set(update *self, const char *key, const char *value)
 {
     if (text_equal(map_get(self->entries, key), value))
         return;
@@ -57,12 +57,12 @@ static const char *left_for(const map_entry *entry, const char *successor)
                : NULL;
 }
 
-static char *key_of_left(const review *self, const char *prefix)
+static char *key_of_left(const update *self, const char *prefix)
 {
     return mem_format(self, "%s%s", left, prefix);
 }
 
-static void note_move(review *self, const char *from)
+static void note_move(update *self, const char *from)
 {
     const char *to = self->target->settings.prefix;
     MAP_FOREACH(entry, self->entries)
@@ -72,7 +72,7 @@ static void note_move(review *self, const char *from)
 }
 
 /* A writer forgets a prefix that has no table left. */
-static hcs_status list_formers(review *self)
+static hcs_status list_formers(update *self)
 {
     sql_target *target = self->target;
     while (target->former_prefix_count > 0)
@@ -91,7 +91,7 @@ static hcs_status list_formers(review *self)
     return status;
 }
 
-static hcs_status store(const review *self, const char *moved_from, bool is_back)
+static hcs_status store(const update *self, const char *moved_from, bool is_back)
 {
     sql_target *target = self->target;
     hcs_status status = sql_registry_put_under(target, home, space, self->changed, self->changed_count);
@@ -110,13 +110,13 @@ static hcs_status store(const review *self, const char *moved_from, bool is_back
     return status == HCS_OK ? target->driver->begin(target) : status;
 }
 
-hcs_status sql_prefixes_review(sql_target *self)
+hcs_status sql_prefixes_update(sql_target *self)
 {
     if (!self->format || clock_steady_ms() < self->prefixes_due_ms)
         return HCS_OK;
     const sql_settings *settings = &self->settings;
-    AUTO_FREE review *found = mem_new(NULL, review);
-    *found = (review){self, map_new(found)};
+    AUTO_FREE update *found = mem_new(NULL, update);
+    *found = (update){self, map_new(found)};
     hcs_status status = sql_registry_get_under(self, home, space, read_entry, found->entries);
     if (status != HCS_OK)
         return status;
@@ -133,6 +133,6 @@ hcs_status sql_prefixes_review(sql_target *self)
     if (status == HCS_OK && settings->writes && found->changed_count > 0)
         status = store(found, moved_from, is_back);
     if (status == HCS_OK)
-        self->prefixes_due_ms = clock_steady_ms() + REVIEW_EVERY_MS;
+        self->prefixes_due_ms = clock_steady_ms() + UPDATE_EVERY_MS;
     return status;
 }

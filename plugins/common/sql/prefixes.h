@@ -7,6 +7,6 @@
 /* At the start of a transaction: brings `former_prefixes` up to date, if it is time to. A writer also retires
  * the tables of a prefix that it has just left, and takes back those of one that it returns to. It commits
  * that, and begins again. */
-hcs_status sql_prefixes_review(sql_target *self);
+hcs_status sql_prefixes_update(sql_target *self);
 
 #endif

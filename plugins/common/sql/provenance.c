@@ -5,65 +5,65 @@
 
 /* Thirty bits: in a table of 100 columns, one of the user's in ten million passes for Hive's. */
 enum {
-    MARK_SIZE = 5
+    CHECKSUM_SIZE = 5
 };
 
-typedef struct mark {
-    char digits[MARK_SIZE];
-} mark;
+typedef struct checksum {
+    char digits[CHECKSUM_SIZE];
+} checksum;
 
 /* Registries hold these, so the formula must not change. */
-static mark mark_of(const char *column, const char *comment)
+static checksum checksum_of(const char *column, const char *comment)
 {
     static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
     const char *name = column ? column : "";
     unsigned long sum = crc32_z(0, (const Bytef *)name, strlen(name) + 1);
     if (comment)
         sum = crc32_z(sum, (const Bytef *)comment, strlen(comment));
-    mark result;
-    for (size_t i = 0; i < MARK_SIZE; i++, sum /= 64)
+    checksum result;
+    for (size_t i = 0; i < CHECKSUM_SIZE; i++, sum /= 64)
         result.digits[i] = digits[sum % 64];
     return result;
 }
 
-static void add_mark(buffer *marks, const char *column, const char *comment)
+static void add_checksum(buffer *checksums, const char *column, const char *comment)
 {
-    const mark next = mark_of(column, comment);
-    buffer_add(marks, next.digits, MARK_SIZE);
+    const checksum next = checksum_of(column, comment);
+    buffer_add(checksums, next.digits, CHECKSUM_SIZE);
 }
 
-static bool has_mark(const char *marks, const char *column, const char *comment)
+static bool has_checksum(const char *checksums, const char *column, const char *comment)
 {
-    const mark wanted = mark_of(column, comment);
-    const size_t size = strlen(marks);
-    for (size_t at = 0; at + MARK_SIZE <= size; at += MARK_SIZE)
-        if (memcmp(marks + at, wanted.digits, MARK_SIZE) == 0)
+    const checksum wanted = checksum_of(column, comment);
+    const size_t size = strlen(checksums);
+    for (size_t at = 0; at + CHECKSUM_SIZE <= size; at += CHECKSUM_SIZE)
+        if (memcmp(checksums + at, wanted.digits, CHECKSUM_SIZE) == 0)
             return true;
     return false;
 }
 
 const char *sql_provenance_of(const sql_object *table)
 {
-    buffer marks = buffer_new(table);
+    buffer checksums = buffer_new(table);
     if (table->comment)
-        add_mark(&marks, NULL, table->comment);
+        add_checksum(&checksums, NULL, table->comment);
     for (uint32_t i = 0; i < table->column_count; i++) {
         const sql_column *column = &table->columns[i];
-        add_mark(&marks, column->name, NULL);
+        add_checksum(&checksums, column->name, NULL);
         if (column->comment)
-            add_mark(&marks, column->name, column->comment);
+            add_checksum(&checksums, column->name, column->comment);
     }
-    return marks.data;
+    return checksums.data;
 }
 
 bool sql_is_added_column(const sql_object *table, const char *column)
 {
-    return table->provenance && !has_mark(table->provenance, column, NULL);
+    return table->provenance && !has_checksum(table->provenance, column, NULL);
 }
 
 bool sql_is_hives_comment(const sql_object *table, const char *column, const char *comment)
 {
-    return table->provenance && has_mark(table->provenance, column, comment);
+    return table->provenance && has_checksum(table->provenance, column, comment);
 }
 
 /* It replaces an earlier one of its column. */

@@ -49,7 +49,7 @@ static hcs_status begin(void *self, const hcs_policy *policy)
         (hcs_policy){policy->flags, policy->exists, mem_text(self, policy->owner), policy->grants};
     hcs_status status = target->driver->begin(self);
     if (status == HCS_OK)
-        status = sql_prefixes_review(target);
+        status = sql_prefixes_update(target);
     if (status != HCS_OK)
         rollback(self);
     return outcome(self, status);

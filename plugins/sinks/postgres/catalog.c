@@ -190,12 +190,12 @@ static sql_grant read_grant(const json *item)
     };
 }
 
-static void mark_numbers(bool *marks, uint32_t count, const json *numbers)
+static void flag_numbers(bool *flags, uint32_t count, const json *numbers)
 {
     JSON_FOREACH(item, numbers) {
         const uint64_t number = (uint64_t)json_integer(item, 0);
         if (number <= count)
-            marks[number] = true;
+            flags[number] = true;
     }
 }
 
@@ -214,8 +214,8 @@ static void read_columns(sql_object *table, const json *found)
             comment_at[number] = json_text(comment);
     }
     bool *is_needed = mem_array(table, bool, (size_t)count + 1);
-    mark_numbers(is_needed, count, json_get(found, "needed"));
-    mark_numbers(is_needed, count, tuned);
+    flag_numbers(is_needed, count, json_get(found, "needed"));
+    flag_numbers(is_needed, count, tuned);
     table->depended_on |= json_is(tuned, JSON_ARRAY) && tuned->size > 0;
     table->comment = comment_at[0];
     table->columns = mem_array(table, sql_column, count);
@@ -504,7 +504,7 @@ hcs_status pg_find_role(void *self, sql_role *role, const char *name, uint32_t k
 
 /* clang-format off */
 /* No index of pg_class leads from a schema to its tables, but one of pg_depend does. */
-static const char find_holdings[] =
+static const char find_access[] =
     "SELECT EXISTS (SELECT FROM pg_depend d,"
     "  LATERAL (SELECT * FROM pg_class WHERE oid = d.objid LIMIT 1) c,"
     "  coalesce((SELECT oid FROM pg_roles WHERE rolname = $2), 0) AS holder"
@@ -513,8 +513,8 @@ static const char find_holdings[] =
     " AND (relowner = holder OR " FINDS(GRANTS " AS grants WHERE grantee = holder") "))";
 /* clang-format on */
 
-hcs_status pg_find_holdings(void *self, const sql_object *schema, const char *grantee, bool *found)
+hcs_status pg_find_access(void *self, const sql_object *schema, const char *grantee, bool *found)
 {
-    pg_ask(self, (sql_query){find_holdings, SQL_VALUES(schema->name.schema, grantee), pg_read_flag, found});
+    pg_ask(self, (sql_query){find_access, SQL_VALUES(schema->name.schema, grantee), pg_read_flag, found});
     return pg_run(self);
 }

@@ -130,7 +130,7 @@ hcs_status pg_execute(void *self, sql_plan *const *plans, uint32_t count);
 hcs_status pg_inspect(void *self, sql_object *const *objects, uint32_t count);
 hcs_status pg_dependents(void *self, const sql_object *table, const char *column, sql_dependents *found);
 hcs_status pg_find_role(void *self, sql_role *role, const char *name, uint32_t kind);
-hcs_status pg_find_holdings(void *self, const sql_object *schema, const char *grantee, bool *found);
+hcs_status pg_find_access(void *self, const sql_object *schema, const char *grantee, bool *found);
 
 /* ---- registry.c ---- */
 

@@ -230,7 +230,7 @@ static const sql_driver driver = {
     .find_values = pg_find_values,
     .dependents = pg_dependents,
     .find_role = pg_find_role,
-    .find_holdings = pg_find_holdings,
+    .find_access = pg_find_access,
     .execute = pg_execute,
 };
 

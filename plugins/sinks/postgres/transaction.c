@@ -52,7 +52,7 @@ void pg_send_begin_writing(pg *self)
     send_begin(self, true);
 }
 
-static hcs_status give_up_turn(pg *self)
+static hcs_status yield_to_writer(pg *self)
 {
     pg_rollback(self);
     pg_send_begin(self);
@@ -105,7 +105,7 @@ hcs_status pg_begin(void *self)
     if (target->sql.settings.writes)
         pg_ask_about_bursts(target);
     status = target->sql.format ? sql_registry_check(&target->sql) : pg_run(target);
-    return target->sql.settings.writes && text_equal(target->reply.state, "57014") ? give_up_turn(target)
+    return target->sql.settings.writes && text_equal(target->reply.state, "57014") ? yield_to_writer(target)
                                                                                    : status;
 }
 

@@ -24,7 +24,7 @@ static void drop_if_empty(sql_planner *planner, const hcs_change *change, const 
         sql_settle(planner, plan, HCS_UNDONE_ALL);
 }
 
-const char *sql_vacated_database(const hcs_change *change)
+const char *sql_database_left(const hcs_change *change)
 {
     if (change->kind == HCS_CHANGE_DROP_TABLE)
         return change->name->database;
@@ -36,7 +36,7 @@ void sql_drop_emptied_schemas(sql_planner *planner, const hcs_change *const *cha
     const bool is_retired = !text_equal(planner->settings->prefix, planner->target->settings.prefix);
     map *seen = map_new(planner);
     for (uint32_t i = 0; sql_can(planner, SQL_HAS_SCHEMAS) && !planner->outage && i < count; i++) {
-        const char *database = is_retired ? changes[i]->name->database : sql_vacated_database(changes[i]);
+        const char *database = is_retired ? changes[i]->name->database : sql_database_left(changes[i]);
         if (!database || map_has(seen, database))
             continue;
         map_put(seen, database, NULL);

@@ -68,7 +68,7 @@ static const char *fence_message(const sql_object *table)
 static sql_plan *submit_step(sql_planner *planner, const sql_marked *marked, sql_action action)
 {
     sql_plan *plan = sql_plan_new(planner, marked->change);
-    plan->is_shortcut = true;
+    plan->fails_quietly = true;
     SQL_ADD_STEP(plan, action, .object = marked->after, .text = fence_message(marked->after));
     sql_submit(planner, plan);
     return plan;

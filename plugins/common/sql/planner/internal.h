@@ -31,7 +31,7 @@ typedef struct sql_planner {
 
     map *schemas;        /* sql_object by Hive's name for it */
     map *roles;          /* sql_role by kind and name */
-    map *verdicts;       /* sql_verdict, of those changes of which there is something to say */
+    map *dispositions;   /* sql_disposition, of those changes of which there is something to say */
     map *usage_in_doubt; /* Hive's names of the schemas in which somebody may have lost their last table */
     sql_plan **queue;
     uint32_t queued;
@@ -67,15 +67,15 @@ bool sql_run(sql_planner *planner, sql_plan *plan);
 void sql_settle(sql_planner *planner, const sql_plan *plan, uint32_t undone);
 
 /* What the plans of one change that are settled have come to. */
-typedef struct sql_verdict {
+typedef struct sql_disposition {
     bool undone;           /* the object of its name was refused */
     bool former_undone;    /* that of its former name was */
     bool differs;          /* a comparison has reported something */
     const char *shortfall; /* these two as in sql_plan */
     const char *incomplete;
-} sql_verdict;
+} sql_disposition;
 
-const sql_verdict *sql_verdict_on(const sql_planner *planner, const hcs_change *change);
+const sql_disposition *sql_disposition_of(const sql_planner *planner, const hcs_change *change);
 
 /* ---- difference.c ---- */
 
@@ -316,7 +316,7 @@ void sql_apply_constraints(sql_planner *planner, const hcs_change *const *change
 /* ---- emptied.c ---- */
 
 /* The database that a change takes a table out of, or NULL. */
-const char *sql_vacated_database(const hcs_change *change);
+const char *sql_database_left(const hcs_change *change);
 /* After the changes are done. Under a former prefix it looks at the schema of each. */
 void sql_drop_emptied_schemas(sql_planner *planner, const hcs_change *const *changes, uint32_t count);
 

@@ -337,7 +337,7 @@ static bool follow_readers(sql_planner *planner, const hcs_change *const *marks,
         if ((is_retry && !objects[i]->marks.unfinished) || !sql_is_ours(planner->settings, objects[i]))
             continue;
         sql_plan *plan = plans[i] = sql_plan_new(planner, marks[i]);
-        plan->is_shortcut = is_retry;
+        plan->fails_quietly = is_retry;
         sql_object *table = sql_object_draft(plan, objects[i]);
         sql_plan_grants(planner, plan, table);
         sql_conclude(plan, objects[i], table);
@@ -397,7 +397,7 @@ void sql_apply_marks(sql_planner *planner, const hcs_change *const *marks, uint3
 /* One name of a change. */
 typedef struct review {
     const hcs_change *change;
-    const sql_verdict *verdict;
+    const sql_disposition *disposition;
     bool is_former;
 } review;
 
@@ -410,8 +410,8 @@ static uint32_t kind_of(const review *self)
 static void mend_definition(sql_planner *planner, const review *self, sql_object *table)
 {
     const sql_marks before = table->marks;
-    const sql_verdict *verdict = self->verdict;
-    const char *shortfall = sql_bounded_reason(table, verdict->shortfall);
+    const sql_disposition *disposition = self->disposition;
+    const char *shortfall = sql_bounded_reason(table, disposition->shortfall);
     if (table->kind == SQL_ABSENT) {
         /* A table that the target has lost is behind. One that it could never hold lacks all its columns. */
         const bool is_lost = self->change->former || before.differs;
@@ -421,12 +421,12 @@ static void mend_definition(sql_planner *planner, const review *self, sql_object
         return;
     }
     table->marks = (sql_marks){.differs = shortfall,
-                               .incomplete = sql_bounded_reason(table, verdict->incomplete),
+                               .incomplete = sql_bounded_reason(table, disposition->incomplete),
                                .constraints = before.constraints,
                                .constraints_known = before.constraints_known,
                                .unfinished = before.unfinished};
     /* Only then, since a target that reads Hive itself may have a later definition than the change's. */
-    if (shortfall || verdict->incomplete)
+    if (shortfall || disposition->incomplete)
         check_alignment(planner, self->change, table);
     else if (table->kind == SQL_FOREIGN_TABLE)
         table->accepted_order = NULL;
@@ -456,7 +456,7 @@ static void compare_marks(sql_planner *planner, const review *self, const sql_ob
                              : sql_why_behind(marks, actual->record.state);
     /* A command was refused a table that is not ours. That says nothing of a run that may adopt it. */
     const bool is_moot = marks->known && actual->record.state == SQL_STATE_GONE;
-    if (!behind || is_moot || self->verdict->differs || !sql_has_our_record(planner->settings, actual))
+    if (!behind || is_moot || self->disposition->differs || !sql_has_our_record(planner->settings, actual))
         return;
     sql_plan *plan = sql_plan_new(planner, self->change);
     sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, NULL, "it is marked as behind: %s", behind);
@@ -466,11 +466,11 @@ static void compare_marks(sql_planner *planner, const review *self, const sql_ob
 /* Nearly every change leaves an object that had no marks and needs none, which costs nothing here. */
 static bool needs_review(const review *self, const sql_object *before)
 {
-    const sql_verdict *verdict = self->verdict;
-    if (self->is_former ? verdict->former_undone : verdict->undone)
+    const sql_disposition *disposition = self->disposition;
+    if (self->is_former ? disposition->former_undone : disposition->undone)
         return false;
     return before->record.standing || before->fenced || sql_has_marks(&before->marks) ||
-           (!self->is_former && (verdict->shortfall || verdict->incomplete));
+           (!self->is_former && (disposition->shortfall || disposition->incomplete));
 }
 
 void sql_review_marks(sql_planner *planner, const hcs_change *const *changes, sql_object *const *objects,
@@ -483,7 +483,7 @@ void sql_review_marks(sql_planner *planner, const hcs_change *const *changes, sq
     for (uint32_t i = 0; i < count * 2; i++) {
         const bool is_former = i % 2;
         const sql_object *before = (is_former ? formers : objects)[i / 2];
-        const review each = {changes[i / 2], sql_verdict_on(planner, changes[i / 2]), is_former};
+        const review each = {changes[i / 2], sql_disposition_of(planner, changes[i / 2]), is_former};
         if (!before || !needs_review(&each, before))
             continue;
         if (planner->compare) {

@@ -12,10 +12,10 @@ static sql_object **inspect_all(sql_planner *planner, const hcs_change *const *c
     for (uint32_t i = 0; i < count; i++) {
         const hcs_change *change = changes[i];
         objects[i] = sql_object_for(planner, change->name);
-        const char *database = sql_vacated_database(change);
-        sql_object *vacated = database ? sql_need_schema(planner, database) : NULL;
-        if (vacated)
-            objects[total++] = vacated;
+        const char *database = sql_database_left(change);
+        sql_object *left = database ? sql_need_schema(planner, database) : NULL;
+        if (left)
+            objects[total++] = left;
         if (change->kind != HCS_CHANGE_TABLE)
             continue;
         sql_object *former = change->former ? sql_object_for(planner, change->former) : NULL;
@@ -110,7 +110,7 @@ sql_planner *sql_planner_new(sql_target *target, const sql_settings *settings)
         .repairs = policy->flags & HCS_POLICY_REPAIR,
         .schemas = map_new(planner),
         .roles = map_new(planner),
-        .verdicts = map_new(planner),
+        .dispositions = map_new(planner),
         .usage_in_doubt = map_new(planner),
     };
     return planner;

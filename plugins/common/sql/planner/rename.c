@@ -271,7 +271,7 @@ const sql_plan *sql_submit_simple_rename(sql_planner *planner, const hcs_change 
         former->depended_on || actual->kind != SQL_ABSENT || !sql_is_ours(planner->settings, former))
         return NULL;
     sql_plan *plan = plan_new_name(planner, change, former, actual);
-    plan->is_shortcut = true;
+    plan->fails_quietly = true;
     if (plan->status == HCS_OK)
         sql_plan_removal(planner, plan, former);
     sql_submit(planner, plan);

@@ -144,28 +144,28 @@ static void report_details(const hcs_host *host, const sql_plan *plan)
         host->report(host, plan->change, HCS_OUTCOME_OK, NULL, "%s", details.data);
 }
 
-const sql_verdict *sql_verdict_on(const sql_planner *planner, const hcs_change *change)
+const sql_disposition *sql_disposition_of(const sql_planner *planner, const hcs_change *change)
 {
-    static const sql_verdict nothing_to_say = {0};
-    if (map_count(planner->verdicts) == 0)
+    static const sql_disposition nothing_to_say = {0};
+    if (map_count(planner->dispositions) == 0)
         return &nothing_to_say;
     AUTO_FREE char *key = mem_format(planner, "%p", (const void *)change);
-    const sql_verdict *found = map_get(planner->verdicts, key);
+    const sql_disposition *found = map_get(planner->dispositions, key);
     return found ? found : &nothing_to_say;
 }
 
-static sql_verdict *amend_verdict(sql_planner *planner, const hcs_change *change)
+static sql_disposition *amend_disposition(sql_planner *planner, const hcs_change *change)
 {
     AUTO_FREE char *key = mem_format(planner, "%p", (const void *)change);
-    if (!map_has(planner->verdicts, key))
-        map_put(planner->verdicts, key, mem_new(planner, sql_verdict));
-    return map_get(planner->verdicts, key);
+    if (!map_has(planner->dispositions, key))
+        map_put(planner->dispositions, key, mem_new(planner, sql_disposition));
+    return map_get(planner->dispositions, key);
 }
 
 void sql_settle(sql_planner *planner, const sql_plan *plan, uint32_t undone)
 {
     const hcs_host *host = planner->settings->host;
-    if (planner->outage || (plan->is_shortcut && plan->status != HCS_OK))
+    if (planner->outage || (plan->fails_quietly && plan->status != HCS_OK))
         return;
     if (planner->is_unasked) {
         if (plan->status != HCS_OK)
@@ -177,15 +177,15 @@ void sql_settle(sql_planner *planner, const sql_plan *plan, uint32_t undone)
     if (plan->status != HCS_OK) {
         assert(plan->reason && (undone == HCS_UNDONE_ALL || plan->change->former));
         host->refuse(host, plan->change, plan->status, undone, "%s", plan->reason);
-        sql_verdict *verdict = amend_verdict(planner, plan->change);
-        verdict->undone |= undone != HCS_UNDONE_FORMER;
-        verdict->former_undone |= undone != HCS_UNDONE_DEFINITION;
+        sql_disposition *disposition = amend_disposition(planner, plan->change);
+        disposition->undone |= undone != HCS_UNDONE_FORMER;
+        disposition->former_undone |= undone != HCS_UNDONE_DEFINITION;
         return;
     }
     if (plan->shortfall || plan->incomplete) {
-        sql_verdict *verdict = amend_verdict(planner, plan->change);
-        verdict->shortfall = plan->shortfall;
-        verdict->incomplete = plan->incomplete;
+        sql_disposition *disposition = amend_disposition(planner, plan->change);
+        disposition->shortfall = plan->shortfall;
+        disposition->incomplete = plan->incomplete;
     }
     if (!planner->compare)
         report_details(host, plan);
@@ -195,6 +195,6 @@ void sql_settle(sql_planner *planner, const sql_plan *plan, uint32_t undone)
         if (!is_detail(note) && is_difference == planner->compare)
             host->report(host, plan->change, note->outcome, note->attribute, "%s", note->text);
         if (is_difference && planner->compare)
-            amend_verdict(planner, plan->change)->differs = true;
+            amend_disposition(planner, plan->change)->differs = true;
     }
 }

@@ -115,7 +115,7 @@ static bool is_idle(sql_planner *planner, const sql_object *schema, const sql_gr
     bool has_table = true;
     if (grant->origin == SQL_ORIGIN_TABLES && !planner->outage)
         planner->outage =
-            planner->target->driver->find_holdings(planner->target, schema, grant->grantee, &has_table);
+            planner->target->driver->find_access(planner->target, schema, grant->grantee, &has_table);
     return !has_table && !planner->outage;
 }
 
