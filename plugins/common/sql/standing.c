@@ -4,6 +4,16 @@
 
 #include "base/text.h"
 
+enum {
+    REASON_BYTES = 4000
+};
+
+const char *sql_bounded_reason(const void *owner, const char *reason)
+{
+    return reason && strlen(reason) > REASON_BYTES ? mem_bytes(owner, reason, text_fit(reason, REASON_BYTES))
+                                                   : reason;
+}
+
 /* ---- The marks in the metadata ---- */
 
 typedef struct mark_member {

@@ -10,6 +10,8 @@
 #define SQL_KEPT_REASON "Hive has dropped it, and it is kept"
 #define SQL_RETIRED_REASON "it is under a former `schema_prefix`; `diff --fix --prune` removes it"
 
+/* As much of a reason, which is optional, as the registry keeps. */
+const char *sql_bounded_reason(const void *owner, const char *reason);
 /* `metadata` is optional in both, and the marks point into it. */
 sql_marks sql_read_marks(const json *metadata);
 sql_marks sql_parse_marks(const void *owner, const char *metadata);

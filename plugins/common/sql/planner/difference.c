@@ -292,3 +292,25 @@ void sql_note_differences(sql_planner *planner, sql_plan *plan, const sql_differ
     if (is_shuffled(actual, desired) && sql_find_values(planner, plan, actual, NULL, &has_rows) && !has_rows)
         sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, NULL, "its columns are in another order");
 }
+
+const char *sql_why_different(sql_planner *planner, const hcs_change *change, const sql_object *table)
+{
+    sql_plan *trial = sql_plan_new(planner, change);
+    const sql_object *desired = sql_desired_table(planner, trial, table);
+    if (!desired)
+        return sql_why_not_held(trial);
+    const sql_difference difference = sql_differ(planner, table, desired);
+    sql_note_differences(planner, trial, &difference);
+    for (const sql_note *note = trial->notes; note && note < trial->notes + trial->note_count; note++)
+        if (note->outcome >= HCS_OUTCOME_MISSING)
+            return note->attribute ? mem_format(trial, "column %s: %s", note->attribute, note->text)
+                                   : note->text;
+    return NULL;
+}
+
+const char *sql_why_not_held(const sql_plan *plan)
+{
+    assert(plan->reason || plan->note_count > 0);
+    return mem_format(plan, "the target cannot hold its definition: %s",
+                      plan->reason ? plan->reason : plan->notes[plan->note_count - 1].text);
+}

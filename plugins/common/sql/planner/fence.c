@@ -37,6 +37,25 @@ bool sql_is_aligned(const sql_planner *planner, const sql_object *table, const s
     return true;
 }
 
+/* Partition keys come last, so columns that are not known take their places in a row. */
+static bool hides_columns_before_keys(const hcs_table *source)
+{
+    return source->incomplete && source->column_count > 0 &&
+           (source->columns[source->column_count - 1]->flags & HCS_COLUMN_PARTITION);
+}
+
+bool sql_check_alignment(sql_planner *planner, const hcs_change *change, sql_object *table)
+{
+    const sql_object *desired = sql_desired_table(planner, sql_plan_new(planner, change), table);
+    const bool is_aligned =
+        desired && sql_is_aligned(planner, table, desired) && !sql_is_usurped(change, table);
+    if (is_aligned)
+        table->accepted_order = NULL;
+    table->marks.misaligned =
+        table->kind == SQL_FOREIGN_TABLE && (!is_aligned || hides_columns_before_keys(change->table));
+    return is_aligned;
+}
+
 /* Then the files of a name that Hive has given up may be those of a renamed table, which goes on changing. */
 static bool reads_by_location(const sql_settings *settings)
 {

@@ -112,6 +112,10 @@ bool sql_is_partition_key(const sql_column *column);
 bool sql_require_modifiable(const sql_planner *planner, sql_plan *plan, const sql_difference *difference);
 /* For HCS_POLICY_COMPARE. */
 void sql_note_differences(sql_planner *planner, sql_plan *plan, const sql_difference *difference);
+/* The first way in which `table` differs from the change's definition, or NULL. */
+const char *sql_why_different(sql_planner *planner, const hcs_change *change, const sql_object *table);
+/* For a plan of which sql_desired_table() has just returned NULL. */
+const char *sql_why_not_held(const sql_plan *plan);
 
 /* ---- additions.c ---- */
 
@@ -148,8 +152,7 @@ void sql_take_everywhere(sql_plan *plan, sql_object *table, sql_grant grant);
 void sql_set_owner(const sql_planner *planner, sql_plan *plan, sql_object *table, const char *owner);
 /* Makes our role the table's owner again, or warns that it cannot. */
 void sql_repossess(sql_planner *planner, sql_plan *plan, sql_object *table);
-/* Whether a wanted grant that `object` lacks may be given. `what` is its privilege, in the words of `diff`.
- */
+/* Whether a wanted grant that `object` lacks may be given. `what` is its privilege, as `diff` words it. */
 bool sql_may_give(const sql_planner *planner, sql_plan *plan, const sql_object *object,
                   const sql_grant *grant, const char *what);
 /* For the user. */
@@ -191,8 +194,7 @@ const sql_object *sql_vacate(sql_planner *planner, sql_plan *plan, const sql_obj
 /* ---- access.c: likewise, as the settings and the change say ---- */
 
 void sql_plan_owner(sql_planner *planner, sql_plan *plan, sql_object *table);
-/* For a mark it sees to the owner too, and gives nothing new unless the mark includes a table that Hive has.
- */
+/* For a mark it plans the owner too, and gives nothing unless the mark includes a table that Hive has. */
 void sql_plan_grants(sql_planner *planner, sql_plan *plan, sql_object *table);
 
 /* ---- build.c ---- */
@@ -245,9 +247,13 @@ sql_object *sql_alter(sql_planner *planner, sql_plan *plan, const sql_difference
 
 /* ---- fence.c ---- */
 
+#define SQL_ORDER_REASON "its columns are in another order than Hive's, since it could not be rebuilt"
+
 /* Whether `table` has the columns that `desired` has from Hive, in the same places, and none that Hive has
  * dropped. */
 bool sql_is_aligned(const sql_planner *planner, const sql_object *table, const sql_object *desired);
+/* Whether it is aligned with the change's table, and is not left from another's. Notes that in its marks. */
+bool sql_check_alignment(sql_planner *planner, const hcs_change *change, sql_object *table);
 
 /* An object, and a draft of it with the marks that `change` leaves. */
 typedef struct sql_marked {
@@ -262,14 +268,12 @@ void sql_adjust_fences(sql_planner *planner, const sql_marked *marked, uint32_t 
 
 /* ---- marks.c ---- */
 
-#define SQL_ORDER_REASON "its columns are in another order than Hive's, since it could not be rebuilt"
-
-/* As much of a reason, which is optional, as the registry keeps. */
-const char *sql_bounded_reason(const void *owner, const char *reason);
-/* The first way in which `table` differs from the change's definition, or NULL. */
-const char *sql_why_different(sql_planner *planner, const hcs_change *change, const sql_object *table);
-/* For a plan of which sql_desired_table() has just returned NULL. */
-const char *sql_why_not_held(const sql_plan *plan);
+/* A copy of our object to change, or else of the name's tombstone. NULL if the row is another pipeline's. */
+sql_object *sql_draft_for_marks(sql_planner *planner, const sql_object *actual);
+/* `reason` is optional. */
+void sql_mark_kept(sql_object *object, const char *reason);
+/* Stores each draft, which does nothing if its record is the same. */
+void sql_save_marks(sql_planner *planner, const sql_marked *marked, uint32_t count);
 
 /* Changes the marks of an object of ours, or of an absent one for a name that has none. */
 typedef void sql_marker(sql_planner *planner, const hcs_change *mark, sql_object *object);
@@ -279,10 +283,11 @@ sql_marker sql_take_mark;
 sql_marker sql_observe;
 void sql_apply_marks(sql_planner *planner, const hcs_change *const *marks, uint32_t count, sql_marker *take);
 
-/* After the changes are planned: clears what they have mended, and marks what they fell short of. `objects`
- * and `formers`, which may hold NULL, are as they were before. */
-void sql_review_marks(sql_planner *planner, const hcs_change *const *changes, sql_object *const *objects,
-                      sql_object *const *formers, uint32_t count);
+/* ---- mending.c ---- */
+
+/* After the changes are planned. `objects` and `formers`, which may hold NULL, are as they were before. */
+void sql_mend_marks(sql_planner *planner, const hcs_change *const *changes, sql_object *const *objects,
+                    sql_object *const *formers, uint32_t count);
 
 /* ---- tables.c ---- */
 
@@ -291,8 +296,7 @@ void sql_review_marks(sql_planner *planner, const hcs_change *const *changes, sq
 void sql_plan_table(sql_planner *planner, sql_plan *plan, const sql_object *actual, const sql_object *former);
 /* Drops a table that we may touch, whatever `on_drop` says. */
 void sql_plan_removal(sql_planner *planner, sql_plan *plan, const sql_object *actual);
-/* After a refused removal: records that Hive has dropped the table, for sql_vacate() if the name comes back.
- */
+/* After a refused removal: records that Hive has dropped the table, for sql_vacate() if the name returns. */
 void sql_note_drop_pending(sql_planner *planner, const sql_plan *refused, const sql_object *actual);
 void sql_plan_drop(sql_planner *planner, sql_plan *plan, const sql_object *actual);
 

@@ -1,29 +1,16 @@
 /*
- * Keeps each object's marks, which say why it is not simply synced. The host sends what only it knows, such
- * as that a change is parked. The rest follows from the changes that are applied.
+ * Stores each object's marks, which say why it is not simply synced, and takes those that the host sends. The
+ * host sends what only it knows, such as that a change is parked. The rest is in mending.c.
  *
  * A name that should have an object of ours, and has none, is marked on its tombstone, which owns nothing.
  */
 #include "common/sql/planner/internal.h"
 
-#include <string.h>
-
-enum {
-    REASON_BYTES = 4000
-};
-
 #define MEND_ADVICE "`diff --fix` mends that"
-
-const char *sql_bounded_reason(const void *owner, const char *reason)
-{
-    return reason && strlen(reason) > REASON_BYTES ? mem_bytes(owner, reason, text_fit(reason, REASON_BYTES))
-                                                   : reason;
-}
 
 /* ---- Where the marks of a name are kept ---- */
 
-/* A copy of our object to change, or else of the name's tombstone. NULL if the row is another pipeline's. */
-static sql_object *draft_for(sql_planner *planner, const sql_object *actual)
+sql_object *sql_draft_for_marks(sql_planner *planner, const sql_object *actual)
 {
     const sql_settings *settings = planner->settings;
     const sql_record *record = &actual->record;
@@ -43,8 +30,19 @@ static sql_object *draft_for(sql_planner *planner, const sql_object *actual)
     return missing;
 }
 
-/* Stores each draft, which does nothing if its record is the same. */
-static void save(sql_planner *planner, const sql_marked *marked, uint32_t count)
+/* The fence stays, since the data that a dropped table leaves behind has its last columns. */
+void sql_mark_kept(sql_object *object, const char *reason)
+{
+    const sql_marks marks = object->marks;
+    object->record.state = SQL_STATE_KEPT;
+    object->drop_pending = true;
+    object->marks = (sql_marks){.kept = reason,
+                                .retired = marks.retired,
+                                .unfinished = marks.unfinished,
+                                .misaligned = marks.misaligned || marks.unread};
+}
+
+void sql_save_marks(sql_planner *planner, const sql_marked *marked, uint32_t count)
 {
     sql_adjust_fences(planner, marked, count);
     for (uint32_t i = 0; i < count; i++) {
@@ -61,49 +59,7 @@ static void save(sql_planner *planner, const sql_marked *marked, uint32_t count)
     sql_flush(planner);
 }
 
-/* ---- Comparing a table with the definition in a change ---- */
-
-/* Partition keys come last, so columns that are not known take their places in a row. */
-static bool hides_columns_before_keys(const hcs_table *source)
-{
-    return source->incomplete && source->column_count > 0 &&
-           (source->columns[source->column_count - 1]->flags & HCS_COLUMN_PARTITION);
-}
-
-/* Returns whether the table has the source's columns, each in its place, and is not left from another's. */
-static bool check_alignment(sql_planner *planner, const hcs_change *change, sql_object *table)
-{
-    const sql_object *desired = sql_desired_table(planner, sql_plan_new(planner, change), table);
-    const bool is_aligned =
-        desired && sql_is_aligned(planner, table, desired) && !sql_is_usurped(change, table);
-    if (is_aligned)
-        table->accepted_order = NULL;
-    table->marks.misaligned =
-        table->kind == SQL_FOREIGN_TABLE && (!is_aligned || hides_columns_before_keys(change->table));
-    return is_aligned;
-}
-
-const char *sql_why_different(sql_planner *planner, const hcs_change *change, const sql_object *table)
-{
-    sql_plan *trial = sql_plan_new(planner, change);
-    const sql_object *desired = sql_desired_table(planner, trial, table);
-    if (!desired)
-        return sql_why_not_held(trial);
-    const sql_difference difference = sql_differ(planner, table, desired);
-    sql_note_differences(planner, trial, &difference);
-    for (const sql_note *note = trial->notes; note && note < trial->notes + trial->note_count; note++)
-        if (note->outcome >= HCS_OUTCOME_MISSING)
-            return note->attribute ? mem_format(trial, "column %s: %s", note->attribute, note->text)
-                                   : note->text;
-    return NULL;
-}
-
-const char *sql_why_not_held(const sql_plan *plan)
-{
-    assert(plan->reason || plan->note_count > 0);
-    return mem_format(plan, "the target cannot hold its definition: %s",
-                      plan->reason ? plan->reason : plan->notes[plan->note_count - 1].text);
-}
+/* ---- The host's marks ---- */
 
 /* The registry has all that the options are made from, so this needs no definition. */
 static bool has_present_options(sql_planner *planner, const sql_object *table)
@@ -131,8 +87,6 @@ static const char *why_misplaced(sql_planner *planner, const sql_object *table)
                ? mem_format(table, "it is not on the server %s, which `server` names; " MEND_ADVICE, server)
                : "it is a foreign table, though `server` is not set; " MEND_ADVICE;
 }
-
-/* ---- The host's marks ---- */
 
 static const char *reason_of(const sql_object *object, const hcs_change *mark, const char *otherwise)
 {
@@ -167,21 +121,9 @@ static void mark_behind(sql_planner *planner, const hcs_change *mark, sql_object
     marks->unread |= (mark->flags & HCS_CHANGE_UNREAD) != 0;
     marks->gone = (mark->flags & HCS_CHANGE_GONE) || (marks->gone && !is_defined(mark));
     if (mark->table && sql_is_table(object))
-        marks->differs = check_alignment(planner, mark, object) || object->kind == SQL_TABLE
+        marks->differs = sql_check_alignment(planner, mark, object) || object->kind == SQL_TABLE
                              ? NULL
                              : "its columns are not those of Hive's table; " MEND_ADVICE;
-}
-
-/* The fence stays, since the data that a dropped table leaves behind has its last columns. */
-static void keep(sql_object *object, const char *reason)
-{
-    const sql_marks marks = object->marks;
-    object->record.state = SQL_STATE_KEPT;
-    object->drop_pending = true;
-    object->marks = (sql_marks){.kept = reason,
-                                .retired = marks.retired,
-                                .unfinished = marks.unfinished,
-                                .misaligned = marks.misaligned || marks.unread};
 }
 
 /* Takes the flags of a mark. Once its name is gone again, a kept table is simply kept. */
@@ -189,7 +131,7 @@ static void note_flags(const hcs_change *mark, sql_object *object)
 {
     object->marks.unread |= (mark->flags & HCS_CHANGE_UNREAD) != 0;
     if ((mark->flags & HCS_CHANGE_GONE) && object->record.state == SQL_STATE_KEPT)
-        keep(object, object->marks.kept);
+        sql_mark_kept(object, object->marks.kept);
     else if (mark->flags & HCS_CHANGE_GONE)
         object->marks.gone = true;
 }
@@ -221,7 +163,7 @@ static void mark_discarded(const hcs_change *mark, sql_object *object)
     } else if (object->kind == SQL_ABSENT) {
         *marks = (sql_marks){0};
     } else if ((mark->flags & HCS_CHANGE_GONE) && (marks->gone || !marks->behind)) {
-        keep(object, "Hive has dropped it, and that change was discarded");
+        sql_mark_kept(object, "Hive has dropped it, and that change was discarded");
     } else {
         marks->behind = "a change to it was discarded; " MEND_ADVICE;
         marks->known = true;
@@ -246,7 +188,7 @@ void sql_observe(sql_planner *planner, const hcs_change *mark, sql_object *objec
                                      ? "its name has gone to a table that has another owner"
                                  : is_kept ? "Hive has a table of its name again"
                                            : sql_why_different(planner, mark, object);
-        check_alignment(planner, mark, object);
+        sql_check_alignment(planner, mark, object);
         marks->differs = difference ? why_unfollowed(object, difference) : NULL;
         marks->behind = NULL;
         marks->known = marks->unread = marks->gone = false;
@@ -383,126 +325,11 @@ void sql_apply_marks(sql_planner *planner, const hcs_change *const *marks, uint3
             compare_mark(planner, marks[i], objects[i]);
             continue;
         }
-        sql_object *draft = draft_for(planner, objects[i]);
+        sql_object *draft = sql_draft_for_marks(planner, objects[i]);
         if (!draft)
             continue;
         take(planner, marks[i], draft);
         marked[drafted++] = (sql_marked){marks[i], objects[i], draft, why_unrevoked(grants[i])};
     }
-    save(planner, marked, drafted);
-}
-
-/* ---- What follows from the changes that were applied ---- */
-
-/* One name of a change. */
-typedef struct review {
-    const hcs_change *change;
-    const sql_disposition *disposition;
-    bool is_former;
-} review;
-
-/* The former name of a renamed table is as good as dropped. */
-static uint32_t kind_of(const review *self)
-{
-    return self->is_former ? HCS_CHANGE_DROP_TABLE : self->change->kind;
-}
-
-static void mend_definition(sql_planner *planner, const review *self, sql_object *table)
-{
-    const sql_marks before = table->marks;
-    const sql_disposition *disposition = self->disposition;
-    const char *shortfall = sql_bounded_reason(table, disposition->shortfall);
-    if (table->kind == SQL_ABSENT) {
-        /* A table that the target has lost is behind. One that it could never hold lacks all its columns. */
-        const bool is_lost = self->change->former || before.differs;
-        const char *lack = sql_bounded_reason(table, self->change->table->incomplete);
-        table->marks =
-            (sql_marks){.differs = is_lost ? shortfall : NULL, .incomplete = lack ? lack : shortfall};
-        return;
-    }
-    table->marks = (sql_marks){.differs = shortfall,
-                               .incomplete = sql_bounded_reason(table, disposition->incomplete),
-                               .constraints = before.constraints,
-                               .constraints_known = before.constraints_known,
-                               .unfinished = before.unfinished};
-    /* Only then, since a target that reads Hive itself may have a later definition than the change's. */
-    if (shortfall || disposition->incomplete)
-        check_alignment(planner, self->change, table);
-    else if (table->kind == SQL_FOREIGN_TABLE)
-        table->accepted_order = NULL;
-}
-
-static void mend(sql_planner *planner, const review *self, sql_object *object)
-{
-    const uint32_t kind = kind_of(self);
-    if (kind == HCS_CHANGE_TABLE) {
-        mend_definition(planner, self, object);
-    } else if (kind == HCS_CHANGE_CONSTRAINTS) {
-        object->marks.constraints = NULL;
-        object->marks.constraints_known = false;
-    } else if (object->record.state == SQL_STATE_KEPT) {
-        keep(object, NULL);
-    } else {
-        object->marks = (sql_marks){0};
-    }
-}
-
-/* So that `diff` finds what `status` shows, and its repair clears the mark. */
-static void compare_marks(sql_planner *planner, const review *self, const sql_object *actual)
-{
-    const sql_marks *marks = &actual->marks;
-    const char *behind = kind_of(self) == HCS_CHANGE_CONSTRAINTS
-                             ? marks->constraints
-                             : sql_why_behind(marks, actual->record.state);
-    /* A command was refused a table that is not ours. That says nothing of a run that may adopt it. */
-    const bool is_moot = marks->known && actual->record.state == SQL_STATE_GONE;
-    if (!behind || is_moot || self->disposition->differs || !sql_has_our_record(planner->settings, actual))
-        return;
-    sql_plan *plan = sql_plan_new(planner, self->change);
-    sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, NULL, "it is marked as behind: %s", behind);
-    sql_submit(planner, plan);
-}
-
-/* Nearly every change leaves an object that had no marks and needs none, which costs nothing here. */
-static bool needs_review(const review *self, const sql_object *before)
-{
-    const sql_disposition *disposition = self->disposition;
-    if (self->is_former ? disposition->former_undone : disposition->undone)
-        return false;
-    return before->record.standing || before->fenced || sql_has_marks(&before->marks) ||
-           (!self->is_former && (disposition->shortfall || disposition->incomplete));
-}
-
-void sql_review_marks(sql_planner *planner, const hcs_change *const *changes, sql_object *const *objects,
-                      sql_object *const *formers, uint32_t count)
-{
-    review *reviews = NULL;
-    sql_object **again = NULL;
-    uint32_t due = 0;
-    sql_flush(planner);
-    for (uint32_t i = 0; i < count * 2; i++) {
-        const bool is_former = i % 2;
-        const sql_object *before = (is_former ? formers : objects)[i / 2];
-        const review each = {changes[i / 2], sql_disposition_of(planner, changes[i / 2]), is_former};
-        if (!before || !needs_review(&each, before))
-            continue;
-        if (planner->compare) {
-            compare_marks(planner, &each, before);
-            continue;
-        }
-        uint32_t place = due;
-        mem_push(planner, again, place, sql_object_new(planner, before->name, before->hive));
-        mem_push(planner, reviews, due, each);
-    }
-    const bool is_known = sql_inspect(planner, again, due);
-    sql_marked *marked = mem_array(planner, sql_marked, due);
-    uint32_t drafted = 0;
-    for (uint32_t i = 0; is_known && i < due; i++) {
-        sql_object *draft = draft_for(planner, again[i]);
-        if (!draft)
-            continue;
-        mend(planner, &reviews[i], draft);
-        marked[drafted++] = (sql_marked){reviews[i].change, again[i], draft};
-    }
-    save(planner, marked, drafted);
+    sql_save_marks(planner, marked, drafted);
 }

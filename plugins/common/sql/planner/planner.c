@@ -77,7 +77,7 @@ static void apply_changes(sql_planner *planner, const hcs_change *const *changes
         sql_apply_constraints(planner, changes, objects, count);
     else
         apply_definitions(planner, changes, objects, formers, count);
-    sql_review_marks(planner, changes, objects, formers, count);
+    sql_mend_marks(planner, changes, objects, formers, count);
     if (!planner->compare)
         sql_drop_emptied_schemas(planner, changes, count);
 }
