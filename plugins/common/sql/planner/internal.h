@@ -44,6 +44,10 @@ bool sql_can(const sql_planner *planner, uint32_t capability);
 
 /* An object for sql_inspect(), under the name that Hive's has in the target. */
 sql_object *sql_object_for(sql_planner *planner, const hcs_name *hive);
+/* Notes that a change needs the schema of `database`. The first time, returns an object to inspect. */
+sql_object *sql_need_schema(sql_planner *planner, const char *database);
+/* The schema of a table, or NULL in a target that has none. */
+const sql_object *sql_schema_of(const sql_planner *planner, const sql_object *table);
 /* These see the effects of every plan so far. */
 bool sql_inspect(sql_planner *planner, sql_object *const *objects, uint32_t count);
 sql_object *sql_inspect_again(sql_planner *planner, const sql_object *object);
@@ -76,6 +80,16 @@ typedef struct sql_disposition {
 } sql_disposition;
 
 const sql_disposition *sql_disposition_of(const sql_planner *planner, const hcs_change *change);
+
+/* ---- additions.c ---- */
+
+/* Gives `desired` the columns and the comments that the user has put on `table`, or had on the one that last
+ * had its name. Such a column has no `source`. */
+void sql_keep_additions(const sql_planner *planner, sql_plan *plan, sql_object *desired,
+                        const sql_object *table);
+bool sql_has_added_columns(const sql_object *desired);
+/* Lists, as parts, the columns that the user has added. */
+void sql_list_added_columns(const sql_planner *planner, const sql_object *table, sql_dependents *found);
 
 /* ---- difference.c ---- */
 
@@ -117,31 +131,6 @@ const char *sql_why_different(sql_planner *planner, const hcs_change *change, co
 /* For a plan of which sql_desired_table() has just returned NULL. */
 const char *sql_why_not_held(const sql_plan *plan);
 
-/* ---- additions.c ---- */
-
-/* Gives `desired` the columns and the comments that the user has put on `table`, or had on the one that last
- * had its name. Such a column has no `source`. */
-void sql_keep_additions(const sql_planner *planner, sql_plan *plan, sql_object *desired,
-                        const sql_object *table);
-bool sql_has_added_columns(const sql_object *desired);
-/* Lists, as parts, the columns that the user has added. */
-void sql_list_added_columns(const sql_planner *planner, const sql_object *table, sql_dependents *found);
-
-/* ---- schemas.c ---- */
-
-/* Notes that a change needs the schema of `database`. The first time, returns an object to inspect. */
-sql_object *sql_need_schema(sql_planner *planner, const char *database);
-/* The schema of a table, or NULL in a target that has none. */
-const sql_object *sql_schema_of(const sql_planner *planner, const sql_object *table);
-/* For a table that gets a new name: creates its schema now, if that is missing. If that fails, or the schema
- * is a role's own, `plan` is refused. */
-bool sql_ensure_schema(sql_planner *planner, sql_plan *plan, const sql_object *table);
-
-/* Why a schema that `is_personal` may not be used, and the remedy. */
-const char *sql_why_personal(const void *owner, const sql_object *schema);
-
-void sql_apply_database(sql_planner *planner, const hcs_change *change, const sql_object *schema);
-
 /* ---- privileges.c: each of these adds steps for `object`, and changes it to match ---- */
 
 void sql_give(sql_plan *plan, sql_object *object, sql_grant grant);
@@ -160,6 +149,8 @@ const char *sql_grantee(const sql_grant *grant);
 
 /* ---- usage.c ---- */
 
+/* Why a schema that `is_personal` may not be used, and the remedy. */
+const char *sql_why_personal(const void *owner, const sql_object *schema);
 /* Lets a grantee of `table` into its schema; if that fails, `plan` gets a warning. */
 void sql_admit(sql_planner *planner, sql_plan *plan, const sql_object *table, const sql_grant *grant);
 /* Records what became of the USAGE that went with each grant that `predates_usage`. */
@@ -196,6 +187,14 @@ const sql_object *sql_vacate(sql_planner *planner, sql_plan *plan, const sql_obj
 void sql_plan_owner(sql_planner *planner, sql_plan *plan, sql_object *table);
 /* For a mark it plans the owner too, and gives nothing unless the mark includes a table that Hive has. */
 void sql_plan_grants(sql_planner *planner, sql_plan *plan, sql_object *table);
+
+/* ---- schemas.c ---- */
+
+/* For a table that gets a new name: creates its schema now, if that is missing. If that fails, or the schema
+ * is a role's own, `plan` is refused. */
+bool sql_ensure_schema(sql_planner *planner, sql_plan *plan, const sql_object *table);
+
+void sql_apply_database(sql_planner *planner, const hcs_change *change, const sql_object *schema);
 
 /* ---- build.c ---- */
 

@@ -1,29 +1,6 @@
 /* Creates and drops the schemas of Hive's databases. */
 #include "common/sql/planner/internal.h"
 
-sql_object *sql_need_schema(sql_planner *planner, const char *database)
-{
-    if (!sql_can(planner, SQL_HAS_SCHEMAS) || map_has(planner->schemas, database))
-        return NULL;
-    sql_object *schema = sql_object_for(planner, &(hcs_name){.database = database});
-    map_put(planner->schemas, database, schema);
-    return schema;
-}
-
-const sql_object *sql_schema_of(const sql_planner *planner, const sql_object *table)
-{
-    return map_get(planner->schemas, table->hive.database);
-}
-
-const char *sql_why_personal(const void *owner, const sql_object *schema)
-{
-    return mem_format(owner,
-                      "the role %s looks for its own tables in the schema of that name, where Hive's would "
-                      "take their place; set `schema_prefix`, or give that role a search_path without "
-                      "\"$user\"",
-                      schema->name.schema);
-}
-
 static bool require_impersonal(sql_plan *plan, const sql_object *schema)
 {
     return !schema->is_personal || sql_plan_refuse(plan, HCS_BLOCKED, "%s", sql_why_personal(plan, schema));

@@ -19,6 +19,20 @@ sql_object *sql_object_for(sql_planner *planner, const hcs_name *hive)
                           sql_target_name(planner, planner->dialect, planner->settings->prefix, hive), *hive);
 }
 
+sql_object *sql_need_schema(sql_planner *planner, const char *database)
+{
+    if (!sql_can(planner, SQL_HAS_SCHEMAS) || map_has(planner->schemas, database))
+        return NULL;
+    sql_object *schema = sql_object_for(planner, &(hcs_name){.database = database});
+    map_put(planner->schemas, database, schema);
+    return schema;
+}
+
+const sql_object *sql_schema_of(const sql_planner *planner, const sql_object *table)
+{
+    return map_get(planner->schemas, table->hive.database);
+}
+
 bool sql_inspect(sql_planner *planner, sql_object *const *objects, uint32_t count)
 {
     sql_flush(planner);

@@ -69,6 +69,15 @@ void sql_recall_usage(sql_planner *planner, const sql_plan *plan, sql_object *ta
     }
 }
 
+const char *sql_why_personal(const void *owner, const sql_object *schema)
+{
+    return mem_format(owner,
+                      "the role %s looks for its own tables in the schema of that name, where Hive's would "
+                      "take their place; set `schema_prefix`, or give that role a search_path without "
+                      "\"$user\"",
+                      schema->name.schema);
+}
+
 void sql_admit(sql_planner *planner, sql_plan *plan, const sql_object *table, const sql_grant *grant)
 {
     const sql_grant usage = usage_for(grant);
