@@ -120,18 +120,16 @@ typedef struct sql_object {
     bool replaced;     /* the record was written for another object of this name, since dropped */
     bool depended_on;  /* false only if dependents() would surely find nothing; a schema: it is not empty */
     bool fenced;       /* it has what SQL_FENCE gives it */
-
-    sql_marks marks; /* drivers leave them; the metadata tells */
+    bool is_personal;  /* of a schema, even an absent one: the role of this name looks into it first */
 
     /* Drivers leave these; the metadata tells. */
+    sql_marks marks;
     bool drop_pending;           /* Hive has dropped it, and it is still here */
     const char *accepted_order;  /* the digest of Hive's column order, if we settled for another */
     const char *provenance;      /* which columns and comments are Hive's: see provenance.h */
     sql_option *former_comments; /* the user's, yet to be put back, by column; the table's has no name */
     uint32_t former_comment_count;
-
-    const char *given_to; /* optional: the role that the option `owner` chose. The metadata tells */
-    bool is_personal;     /* of a schema, even an absent one: the role of this name looks into it first */
+    const char *given_to; /* optional: the role that the option `owner` chose */
 
     const char *owner;   /* optional */
     const char *comment; /* NULL for none, never empty */

@@ -174,7 +174,7 @@ void sql_leave_tombstone(const sql_settings *settings, sql_plan *plan, const sql
 {
     sql_object *gone = sql_object_new(plan, object->name, object->hive);
     if (sql_is_table(object) || sql_is_ours(settings, object) || object->kind == SQL_ABSENT) {
-        sql_object *remembered = sql_object_draft(gone, sql_access_to_remember(gone, settings, object));
+        sql_object *remembered = sql_access_to_remember(gone, settings, object);
         sql_remember_comments(remembered, object);
         gone->record.metadata = write_metadata(remembered);
     }

@@ -90,7 +90,8 @@ const char *sql_why_behind(const sql_marks *marks, sql_state state)
     return first_of(marks->differs, marks->misplaced);
 }
 
-hcs_standing sql_standing(const void *owner, const sql_marks *marks, sql_state state)
+/* All but the name. This is the one place that ranks the causes. */
+static hcs_standing standing_of(const void *owner, const sql_marks *marks, sql_state state)
 {
     const char *excluded = first_of(marks->retired, marks->excluded);
     const char *behind = first_of(sql_why_behind(marks, state), marks->constraints);
@@ -127,7 +128,7 @@ void sql_record_standing(sql_object *object)
     static const char *const words[HCS_STATE_KEPT + 1] = {[HCS_STATE_BEHIND] = "behind",
                                                           [HCS_STATE_INCOMPLETE] = "incomplete",
                                                           [HCS_STATE_EXCLUDED] = "excluded"};
-    const hcs_standing standing = sql_standing(object, &object->marks, object->record.state);
+    const hcs_standing standing = standing_of(object, &object->marks, object->record.state);
     object->record.standing = words[standing.state];
     object->record.reason = standing.reason;
 }
@@ -141,7 +142,7 @@ void sql_report_standing(const sql_settings *settings, const sql_record *record)
             return;
         marks.retired = record->state == SQL_STATE_SYNCED ? SQL_RETIRED_REASON : marks.retired;
     }
-    hcs_standing standing = sql_standing(scope, &marks, record->state);
+    hcs_standing standing = standing_of(scope, &marks, record->state);
     standing.name = &record->hive;
     if (standing.state != HCS_STATE_SYNCED)
         settings->host->stands(settings->host, &standing);

@@ -21,8 +21,6 @@ bool sql_has_marks(const sql_marks *marks);
 
 /* Why the definition is not known to be the source's, whether or not it is followed; else NULL. */
 const char *sql_why_behind(const sql_marks *marks, sql_state state);
-/* All but the name. This is the one place that ranks the causes. */
-hcs_standing sql_standing(const void *owner, const sql_marks *marks, sql_state state);
 /* Fills in the `standing` and the `reason` of the object's record. */
 void sql_record_standing(sql_object *object);
 /* Gives the host the standing of a record that is not simply synced. A table of another prefix than the

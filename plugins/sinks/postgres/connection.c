@@ -206,8 +206,7 @@ static hcs_status classify(const char *state)
     return *state ? HCS_REFUSED : HCS_DISCONNECTED;
 }
 
-/* A statement of ours calls none of the user's functions, but their event triggers run with our search_path.
- */
+/* Our statements call none of the user's functions, but their event triggers run with our search_path. */
 static bool name_trigger(const PGresult *result, errbuf *error)
 {
     const char *context = PQresultErrorField(result, PG_DIAG_CONTEXT);

@@ -85,9 +85,7 @@ bool pg_lock_for_step(pg *self, map *held, const sql_step *step, void *context);
 /* ---- transaction.c ---- */
 
 /* Queues BEGIN, and our settings for this transaction alone. */
-void pg_send_begin(pg *self);
-/* Likewise, and not read-only even if the command is. */
-void pg_send_begin_writing(pg *self);
+void pg_send_begin(pg *self, bool writes);
 /* In a transaction of its own. */
 hcs_status pg_open_registry(pg *self);
 hcs_status pg_begin(void *self);
@@ -113,8 +111,7 @@ hcs_status pg_probe(pg *self, sql_name table, sql_query query, pg_work work);
 /* ---- precheck.c ---- */
 
 hcs_status pg_find_values(void *self, const sql_object *table, const char *column, bool *found);
-/* Before a step that discards values, and with its table locked: fails if a "no" of that is no longer true.
- */
+/* Before a step that discards values, with its table locked: fails if pg_find_values() would now find any. */
 void pg_confirm_vacancy(pg *self, const sql_plan *plan, const sql_step *step, void *context);
 /* Refuses the plan if it would fail. Returns only an outage. */
 hcs_status pg_precheck(pg *self, sql_plan *plan);

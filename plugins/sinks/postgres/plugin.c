@@ -81,7 +81,7 @@ static hcs_status try_event_triggers(pg *self, sql_row facts, const char *server
         mem_format(facts, "DROP %s hcatsync.trial", noun),
     };
     pg_rollback(self);
-    pg_send_begin_writing(self);
+    pg_send_begin(self, true);
     pg_send_patience(self);
     if (!facts[HAS_REGISTRY_SCHEMA])
         pg_send(self, "CREATE SCHEMA hcatsync");
@@ -181,7 +181,7 @@ static void read_facts(void *facts, sql_row row)
 static hcs_status get_ready(pg *self)
 {
     const char **facts = mem_array(self->sql.scratch, const char *, FACT_COUNT);
-    pg_send_begin(self);
+    pg_send_begin(self, self->sql.settings.writes);
     pg_ask(self, (sql_query){find_facts, SQL_VALUES(self->sql.settings.server), read_facts, (void *)facts});
     hcs_status status = pg_run(self);
     if (status == HCS_OK)

@@ -30,7 +30,7 @@ static const char end_frozen_writer[] =
     " AND a.usename = current_user AND a.state = 'active' AND a.wait_event_type = 'Client'"
     " AND a.state_change < now() - current_setting('statement_timeout')::interval";
 
-static void send_begin(pg *self, bool writes)
+void pg_send_begin(pg *self, bool writes)
 {
     char timeout[24];
     snprintf(timeout, sizeof timeout, "%lld", (long long)self->timeout_ms);
@@ -42,20 +42,10 @@ static void send_begin(pg *self, bool writes)
         pg_send(self, "SET LOCAL client_connection_check_interval = '500ms'");
 }
 
-void pg_send_begin(pg *self)
-{
-    send_begin(self, self->sql.settings.writes);
-}
-
-void pg_send_begin_writing(pg *self)
-{
-    send_begin(self, true);
-}
-
 static hcs_status yield_to_writer(pg *self)
 {
     pg_rollback(self);
-    pg_send_begin(self);
+    pg_send_begin(self, self->sql.settings.writes);
     pg_ask(self, (sql_query){end_frozen_writer,
                              SQL_VALUES(self->sql.settings.setup->pipeline, self->sql.settings.prefix)});
     pg_send(self, "COMMIT");
@@ -68,7 +58,7 @@ static hcs_status yield_to_writer(pg *self)
 
 hcs_status pg_open_registry(pg *self)
 {
-    pg_send_begin(self);
+    pg_send_begin(self, self->sql.settings.writes);
     if (self->sql.settings.writes)
         pg_send(self, "SELECT pg_advisory_xact_lock(hashtext('hcatsync registry'))");
     pg_send_patience(self);
@@ -92,7 +82,7 @@ hcs_status pg_begin(void *self)
 
     target->may_wait = true;
     target->lock_timeouts = 0;
-    pg_send_begin(target);
+    pg_send_begin(target, target->sql.settings.writes);
     if (target->sql.settings.writes) {
         pg_ask(target,
                (sql_query){"INSERT INTO hcatsync.writers VALUES ($1, $2) ON CONFLICT DO NOTHING", ours});
