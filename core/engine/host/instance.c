@@ -150,14 +150,22 @@ static void host_holds(const hcs_host *host, const char *database, const char *t
         to->holds(to->self, &(hcs_name){database, table});
 }
 
+/* NULL if it is sound. */
+static const char *flaw_of_standing(const hcs_standing *standing)
+{
+    if (!standing || standing->size < offsetof(hcs_standing, reason) + sizeof(standing->reason))
+        return "gave stands() a standing whose `size` is not sizeof(hcs_standing)";
+    if (!standing->name || !standing->name->database || standing->state > HCS_STATE_KEPT)
+        return "gave stands() no name, or a state that is none of HCS_STATE_*";
+    return NULL;
+}
+
 static void host_stands(const hcs_host *host, const hcs_standing *standing)
 {
     const listener *to = &instance_of(host)->listener;
+    const char *flaw = flaw_of_standing(standing);
     if (require(host, to->stands, "called stands(), which is only for survey()") &&
-        require(host, standing && standing->size >= offsetof(hcs_standing, reason) + sizeof(standing->reason),
-                "gave stands() a standing whose `size` is not sizeof(hcs_standing)") &&
-        require(host, standing->name && standing->name->database && standing->state <= HCS_STATE_KEPT,
-                "gave stands() no name, or a state that is none of HCS_STATE_*"))
+        require(host, !flaw, flaw))
         to->stands(to->self, standing);
 }
 

@@ -78,9 +78,12 @@ static hcs_status find_warehouse(permissions *self, const void *scratch)
     if (result == RPC_BROKEN || (result != RPC_OK && !metastore_is_well(hive)))
         return self->host->fail(self->host, HCS_DISCONNECTED, "%s", error.text);
     const char *location = result == RPC_OK ? thrift_text(thrift_get(database, DATABASE_LOCATION)) : NULL;
+    if (!location || !is_in_hdfs(location)) {
+        self->warehouse = "";
+        return HCS_OK;
+    }
     buffer status = buffer_new(scratch);
-    const file_result found =
-        is_in_hdfs(location) ? folder_status(self->root, path_of(location), &status, &error) : FILE_MISSING;
+    const file_result found = folder_status(self->root, path_of(location), &status, &error);
     if (found == FILE_UNAVAILABLE)
         return self->host->fail(self->host, HCS_DISCONNECTED, "%s", error.text);
     self->warehouse = found == FILE_OK || found == FILE_DENIED ? server_of(self, location) : "";
