@@ -194,9 +194,7 @@ const sink_status *admin_status(admin *self)
     const pipeline_config *settings = self->context->config;
     if (dead_letters_save(self->dead_letters) != HCS_OK)
         return NULL;
-    const char *text = folder_read_file(self, folder_file(self, self->context, STATUS_FILE_SUFFIX));
-    const json *file = text ? json_parse(self, text, strlen(text), &(errbuf){0}) : NULL;
-    inquiry asking = {self, file, folder_is_locked(self->context)};
+    inquiry asking = {self, folder_read_status(self, self->context), folder_is_locked(self->context)};
     ask_source(&asking);
     sink_status *all = mem_array(self, sink_status, settings->sink_count);
     for (size_t i = 0; i < settings->sink_count; i++) {

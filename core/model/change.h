@@ -26,6 +26,13 @@ hcs_name *name_copy(const void *owner, const hcs_name *name);
 /* "database.table", for people. */
 char *name_text(const void *owner, const hcs_name *name);
 
+/* Goes over a change's name, and then its former name if it has one. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare */
+#define CHANGE_NAME_FOREACH(each, change)                                                                    \
+    for (const hcs_name *each = (change)->name; each;                                                        \
+         each = each == (change)->former ? NULL : (change)->former)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* A change that is all in its kind and name. */
 hcs_change *change_new(const void *owner, uint32_t kind, const hcs_name *name, const char *version);
 /* A mark for this name, with a copy of the reason. The rest is as in `like`, and only pointed at. */

@@ -3,6 +3,7 @@
 #define HCATSYNC_MODEL_MODEL_H
 
 #include <hcatsync/plugin.h>
+#include <string.h>
 
 #include "base/arena.h"
 #include "base/buffer.h"
@@ -15,6 +16,11 @@
 slice slice_of_text(const char *text);
 slice slice_of_json(const json *string);
 slice slice_of_thrift(const thrift *string);
+
+static inline bool slice_equal(slice left, slice right)
+{
+    return left.size == right.size && (left.size == 0 || memcmp(left.data, right.data, left.size) == 0);
+}
 
 arena model_arena(const void *owner);
 /* NUL becomes U+2400, and what is not UTF-8 becomes U+FFFD. */

@@ -67,15 +67,10 @@ static bool is_before(const cursor *self, char character)
     return at < self->end && *at == character;
 }
 
-static bool are_equal(slice left, slice right)
-{
-    return left.size == right.size && (left.size == 0 || memcmp(left.data, right.data, left.size) == 0);
-}
-
 static bool pass_key(cursor *self, const char *key)
 {
     slice found;
-    return read_string(self, &found) && are_equal(found, slice_of_text(key)) && is_before(self, ':');
+    return read_string(self, &found) && slice_equal(found, slice_of_text(key)) && is_before(self, ':');
 }
 
 /* Moves past "ID":{"TAG". It looks only around a `landmark`, a character that columns seldom have. */
@@ -145,12 +140,12 @@ static unsigned long checksum(const char *first, const char *end)
 static void note_parameter(table_object *table, slice key, slice value)
 {
     for (size_t i = 0; i < COUNT_OF(telling); i++)
-        if (are_equal(key, telling[i].key)) {
+        if (slice_equal(key, telling[i].key)) {
             table->parameters[i] = value;
             return;
         }
     table->other_parameters += checksum(key.data, value.data + value.size);
-    if (are_equal(key, (slice)TEXT("transactional")))
+    if (slice_equal(key, (slice)TEXT("transactional")))
         table->is_transactional = value.size == 4 && strncasecmp(value.data, "true", 4) == 0;
 }
 
@@ -267,7 +262,7 @@ static bool parameters_tell_of_write(const table_object *before, const table_obj
         const slice new = after->parameters[i];
         const bool is_sign = telling[i].role == MARKS_COMMIT ||
                              (telling[i].role == COUNTS_DATA && is_known_count(old) && is_known_count(new));
-        if (is_sign && !are_equal(old, new))
+        if (is_sign && !slice_equal(old, new))
             return true;
     }
     return false;
@@ -295,8 +290,8 @@ static unsigned long checksum_of_strings(cursor from)
 static bool is_touch(const table_object *before, const table_object *after)
 {
     return after->parameters[DDL_TIME].data && after->location.data &&
-           before->other_parameters == after->other_parameters && are_equal(before->head, after->head) &&
-           (are_equal(rest_of(&before->storage), rest_of(&after->storage)) ||
+           before->other_parameters == after->other_parameters && slice_equal(before->head, after->head) &&
+           (slice_equal(rest_of(&before->storage), rest_of(&after->storage)) ||
             checksum_of_strings(before->storage) == checksum_of_strings(after->storage));
 }
 
@@ -306,7 +301,7 @@ static data_sign sign_of(const alter *seen, bool is_rename)
     const table_object *after = &seen->after;
     /* A rename takes the directory along, with the same files. Names alone do not say what happened. */
     if (seen->is_truncate ||
-        (!is_rename && (seen->has_only_names || !are_equal(before->location, after->location))))
+        (!is_rename && (seen->has_only_names || !slice_equal(before->location, after->location))))
         return (data_sign){SIGN_MOVED};
     if (parameters_tell_of_write(before, after) || is_touch(before, after))
         return (data_sign){after->is_transactional ? SIGN_WRITTEN : SIGN_MOVED};

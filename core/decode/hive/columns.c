@@ -110,7 +110,7 @@ static bool use_schema(raw_table *raw, table_schema schema)
 
 static bool is_filler(slice text, const char *filler)
 {
-    return text.size == strlen(filler) && memcmp(text.data, filler, text.size) == 0;
+    return slice_equal(text, slice_of_text(filler));
 }
 
 static column_list read_fields(void *scratch, const thrift *fields)

@@ -34,6 +34,18 @@ struct fold {
     size_t definitions;
 };
 
+pending_event *pending_event_beside(const void *owner, const pending_event *event)
+{
+    pending_event *self = mem_new(owner, pending_event);
+    *self = (pending_event){
+        .version = mem_text(self, event->version),
+        .position = mem_text(self, event->position),
+        .time_ms = event->time_ms,
+        .receipt = event->receipt,
+    };
+    return self;
+}
+
 fold *fold_new(const void *owner, uint32_t keeps)
 {
     fold *self = mem_new(owner, fold);

@@ -23,6 +23,9 @@ typedef struct pending_event {
     struct pending_event *older; /* what it superseded: the fall-back, should it turn out to be unreadable */
 } pending_event;
 
+/* An empty one with the version, the position, the time and the receipt of `event`. */
+pending_event *pending_event_beside(const void *owner, const pending_event *event);
+
 typedef struct fold fold;
 
 /* What some sink's settings make visible, so that it must not be left out. */

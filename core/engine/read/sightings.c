@@ -72,29 +72,17 @@ static void keep(sightings *self, const hcs_name *name, pending_event *event)
 
 static void keep_mark(sightings *self, const hcs_name *name, const pending_event *like, hcs_change mark)
 {
-    pending_event *event = mem_new(self, pending_event);
-    *event = (pending_event){
-        .change = change_new_mark(event, name, mark),
-        .version = mem_text(event, like->version),
-        .position = mem_text(event, like->position),
-        .time_ms = like->time_ms,
-        .receipt = like->receipt,
-    };
+    pending_event *event = pending_event_beside(self, like);
+    event->change = change_new_mark(event, name, mark);
     keep(self, name, event);
 }
 
 /* The table that a rename takes out of the rules is dropped. One that had its new name may be there still. */
 static void keep_renamed_out(sightings *self, const pending_event *event)
 {
-    pending_event *copy = mem_new(self, pending_event);
-    *copy = (pending_event){
-        .envelope = mem_new(copy, envelope),
-        .record = record_copy(copy, event->record),
-        .version = mem_text(copy, event->version),
-        .position = mem_text(copy, event->position),
-        .time_ms = event->time_ms,
-        .receipt = event->receipt,
-    };
+    pending_event *copy = pending_event_beside(self, event);
+    copy->envelope = mem_new(copy, envelope);
+    copy->record = record_copy(copy, event->record);
     const decode_options options = context_decode_options(self->context);
     decode_envelope(copy->envelope, &options, copy->record, copy->envelope, &(errbuf){0});
     keep(self, &event->envelope->name, copy);
@@ -162,10 +150,11 @@ static bool is_doubt(const pending_event *event)
 
 void sightings_settle(sightings *self, const batch_item *item)
 {
-    const hcs_name *names[] = {item->change->name, item->change->former};
-    for (size_t i = 0; !sightings_are_empty(self) && i < COUNT_OF(names) && names[i]; i++) {
+    if (sightings_are_empty(self))
+        return;
+    CHANGE_NAME_FOREACH(name, item->change) {
         name_key key;
-        const pending_event *event = map_get(self->events, name_key_of(&key, names[i]));
+        const pending_event *event = map_get(self->events, name_key_of(&key, name));
         if (is_doubt(event) && event->receipt < item->receipt &&
             !version_comparable(event->version, item->change->version))
             map_remove(self->events, key.text);

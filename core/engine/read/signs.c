@@ -18,14 +18,8 @@ static batch_sign place_of(const batch *owner, const pending_event *event)
 /* It is an event of its own, so it outlasts the alter if a later one supersedes that. */
 static pending_event *refresh_beside(const pending_event *alter)
 {
-    pending_event *refresh = mem_new(NULL, pending_event);
-    *refresh = (pending_event){
-        .envelope = mem_new(refresh, envelope),
-        .version = mem_text(refresh, alter->version),
-        .position = mem_text(refresh, alter->position),
-        .time_ms = alter->time_ms,
-        .receipt = alter->receipt,
-    };
+    pending_event *refresh = pending_event_beside(NULL, alter);
+    refresh->envelope = mem_new(refresh, envelope);
     refresh->envelope->kind = HCS_CHANGE_REFRESH;
     refresh->envelope->name = *name_copy(refresh, &alter->envelope->name);
     return refresh;

@@ -32,7 +32,8 @@ char *folder_file(const void *owner, const pipeline_context *context, const char
     return mem_format(owner, "%s/%s%s", context->state_folder, context->config->name, suffix);
 }
 
-char *folder_read_file(const void *owner, const char *path)
+/* The start of a small file; NULL, with errno, if it cannot be read. */
+static char *read_file(const void *owner, const char *path)
 {
     FILE *file = fopen(path, "re");
     if (!file)
@@ -41,6 +42,12 @@ char *folder_read_file(const void *owner, const char *path)
     content[fread(content, 1, SMALL_FILE_BYTES, file)] = '\0';
     fclose(file);
     return content;
+}
+
+const json *folder_read_status(const void *owner, const pipeline_context *context)
+{
+    const char *text = read_file(owner, folder_file(owner, context, STATUS_FILE_SUFFIX));
+    return text ? json_parse(owner, text, strlen(text), &(errbuf){0}) : NULL;
 }
 
 static bool write_file(const char *path, const char *content, errbuf *error)
@@ -92,7 +99,7 @@ static bool create(const void *scratch, char *path, errbuf *error)
 
 static const char *read_node(const void *scratch, const char *path, errbuf *error)
 {
-    const char *content = folder_read_file(scratch, path);
+    const char *content = read_file(scratch, path);
     if (!content) {
         failed(error, "read", path);
         return NULL;

@@ -2,6 +2,7 @@
 #ifndef HCATSYNC_ENGINE_FOLDER_H
 #define HCATSYNC_ENGINE_FOLDER_H
 
+#include "base/json/json.h"
 #include "engine/host/context.h"
 
 #define STATUS_FILE_SUFFIX ".status.json"
@@ -19,8 +20,8 @@ char *folder_file(const void *owner, const pipeline_context *context, const char
 bool folder_replace_file(const char *path, const char *content, errbuf *error);
 /* Makes a finished `draft` durable and gives it the name `path`, unless that exists by now. */
 bool folder_publish(const char *draft, const char *path, errbuf *error);
-/* The start of a small file; NULL, with errno, if it cannot be read. */
-char *folder_read_file(const void *owner, const char *path);
+/* The pipeline's status file; NULL if it is missing or damaged. */
+const json *folder_read_status(const void *owner, const pipeline_context *context);
 
 /* HCS_OK with the descriptor that holds the lock, HCS_BLOCKED if another process has it, or HCS_FATAL. */
 hcs_status folder_lock(const pipeline_context *context, int *fd, errbuf *error);

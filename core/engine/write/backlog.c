@@ -1,7 +1,5 @@
 #include "engine/write/backlog.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/json/json.h"
 #include "base/text.h"
@@ -17,8 +15,7 @@ enum {
 static int64_t reported_lag(const session *sink)
 {
     AUTO_FREE void *scratch = mem_scope(NULL);
-    const char *text = folder_read_file(scratch, folder_file(scratch, sink->context, STATUS_FILE_SUFFIX));
-    const json *file = text ? json_parse(scratch, text, strlen(text), &(errbuf){0}) : NULL;
+    const json *file = folder_read_status(scratch, sink->context);
     const json *told = json_get(json_get(file, "sinks"), sink->sink->setup.instance);
     return json_integer(json_get(told, "lag_events"), 1);
 }

@@ -104,11 +104,11 @@ void marks_add(marks *self, const hcs_name *name, hcs_change mark)
 
 void marks_withdraw(marks *self, const hcs_change *change)
 {
-    const hcs_name *names[] = {change->name, change->former};
-    for (size_t i = 0; self && (change->kind & TABLE_CHANGES) && i < COUNT_OF(names) && names[i]; i++) {
+    if (!self || !(change->kind & TABLE_CHANGES) || map_count(self->names) == 0)
+        return;
+    CHANGE_NAME_FOREACH(name, change) {
         name_key key;
-        touched_name *about =
-            map_count(self->names) ? map_get(self->names, name_key_of(&key, names[i])) : NULL;
+        touched_name *about = map_get(self->names, name_key_of(&key, name));
         if (about)
             about->added.mark = 0;
     }
@@ -118,19 +118,20 @@ void marks_note_answer(marks *self, const attempt *done, bool unparked)
 {
     const hcs_change *change = &done->change;
     const char *whole = done->refusals[HCS_UNDONE_ALL].reason;
-    const char *reasons[] = {whole ? whole : done->refusals[HCS_UNDONE_DEFINITION].reason,
-                             whole ? whole : done->refusals[HCS_UNDONE_FORMER].reason};
+    const char *of_name = whole ? whole : done->refusals[HCS_UNDONE_DEFINITION].reason;
+    const char *of_former = whole ? whole : done->refusals[HCS_UNDONE_FORMER].reason;
     if (!self || !bears_on_state(change) ||
-        (!reasons[0] && !reasons[1] && map_count(self->names) + parked_count(self->parked) == 0 &&
+        (!of_name && !of_former && map_count(self->names) + parked_count(self->parked) == 0 &&
          !parked_was_touched(self->parked)))
         return;
     /* That a table exists says nothing against it, and one that is not followed is not behind. */
     const bool is_behind = unparked && self->context->policy->for_sinks.exists != HCS_EXISTS_ERROR &&
                            filter_is_followed(self->context, change->name);
-    const hcs_name *names[] = {change->name, change->former};
-    for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++)
-        answer(self, change, names[i], is_behind && reasons[i] ? HCS_MARK_BEHIND : 0, reasons[i]);
-    if (change->kind == HCS_CHANGE_TABLE && reasons[0])
+    CHANGE_NAME_FOREACH(name, change) {
+        const char *reason = name == change->name ? of_name : of_former;
+        answer(self, change, name, is_behind && reason ? HCS_MARK_BEHIND : 0, reason);
+    }
+    if (change->kind == HCS_CHANGE_TABLE && of_name)
         marks_note_missed(self, change->name);
 }
 
@@ -150,16 +151,15 @@ void marks_note_vacated(marks *self, const hcs_name *name)
 void marks_note_discard(marks *self, const parked_change *entry, bool is_excluded)
 {
     const hcs_change *change = entry->change;
-    const hcs_name *names[] = {change->name, change->former};
     /* To discard a suspect change is to say that it is not true. */
     if (!self || !bears_on_state(change) || entry->cause == PARKED_SUSPECT ||
-        (is_excluded && !names[0]->table))
+        (is_excluded && !change->name->table))
         return;
-    for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++)
-        if (is_excluded && (!filter_is_followed(self->context, names[i]) || !change->former))
-            answer(self, change, names[i], HCS_MARK_EXCLUDED, filter_exclusion(0).reason);
+    CHANGE_NAME_FOREACH(name, change)
+        if (is_excluded && (!filter_is_followed(self->context, name) || !change->former))
+            answer(self, change, name, HCS_MARK_EXCLUDED, filter_exclusion(0).reason);
         else
-            answer(self, change, names[i], HCS_MARK_DISCARDED, entry->reason);
+            answer(self, change, name, HCS_MARK_DISCARDED, entry->reason);
 }
 
 /* ---- At its end ---- */
@@ -168,10 +168,11 @@ void marks_note_discard(marks *self, const parked_change *entry, bool is_exclude
 static void settle_removed(marks *self)
 {
     for (const parked_change *entry = parked_first_removed(self->parked); entry; entry = entry->next) {
-        const hcs_name *names[] = {entry->change->name, entry->change->former};
-        for (size_t i = 0; bears_on_state(entry->change) && i < COUNT_OF(names) && names[i]; i++)
-            if (!touch(self, names[i])->is_answered[aspect_of(entry->change)])
-                answer(self, entry->change, names[i], HCS_MARK_SETTLED, NULL);
+        if (!bears_on_state(entry->change))
+            continue;
+        CHANGE_NAME_FOREACH(name, entry->change)
+            if (!touch(self, name)->is_answered[aspect_of(entry->change)])
+                answer(self, entry->change, name, HCS_MARK_SETTLED, NULL);
     }
 }
 

@@ -188,10 +188,11 @@ parked_change **parked_about(const void *owner, const parked_list *self, const c
 
 parked_change *parked_of_version(const parked_list *self, const hcs_change *change)
 {
-    const hcs_name *names[] = {change->name, change->former};
-    for (size_t i = 0; change->version && i < COUNT_OF(names) && names[i]; i++) {
+    if (!change->version)
+        return NULL;
+    CHANGE_NAME_FOREACH(name, change) {
         name_key key;
-        const shelf *place = map_get(self->shelves, name_key_of(&key, names[i]));
+        const shelf *place = map_get(self->shelves, name_key_of(&key, name));
         for (size_t at = 0; place && at < place->count; at++)
             if (version_equal(place->entries[at]->change->version, change->version))
                 return place->entries[at];

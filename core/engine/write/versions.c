@@ -229,9 +229,8 @@ void versions_recognize(versions *self, const batch_item *item)
     const hcs_change *change = item->change;
     if (!item->written_ms || !(change->kind & HCS_CATALOG_CHANGES))
         return;
-    const hcs_name *names[] = {change->name, change->former};
-    for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++) {
-        history *of = history_of(self, names[i]);
+    CHANGE_NAME_FOREACH(name, change) {
+        history *of = history_of(self, name);
         stamp *stamps[] = {&of->definition, &of->refresh, &of->constraint};
         for (size_t at = 0; at < COUNT_OF(stamps); at++)
             if (!stamps[at]->written_ms && version_equal(change->version, stamps[at]->version))
@@ -497,9 +496,8 @@ bool versions_is_current(versions *self, const hcs_change *change)
 
 void versions_accept(versions *self, const hcs_change *change)
 {
-    const hcs_name *names[] = {change->name, change->former};
-    for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++) {
-        history *of = history_of(self, names[i]);
+    CHANGE_NAME_FOREACH(name, change) {
+        history *of = history_of(self, name);
         of->definition.version = of->refresh.version = of->constraint.version = of->sighted.version = NULL;
     }
     versions_admit(self, &(batch_item){ITEM_CHANGE, change});

@@ -54,11 +54,11 @@ void writer_keep_doubt(transaction *current, versions *known, const batch_item *
         .flags = HCS_CHANGE_UNREAD,
         .reason = "a later change to it could not be read",
     };
-    const hcs_name *names[] = {change->name, change->former};
-    for (size_t i = 0; (change->kind & TABLE_CHANGES) && i < COUNT_OF(names) && names[i]; i++)
-        if (versions_sighted_after(known, names[i], item) &&
-            filter_is_followed(current->session->context, names[i]))
-            apply_add_mark(current->apply, names[i], mark);
+    if (!(change->kind & TABLE_CHANGES))
+        return;
+    CHANGE_NAME_FOREACH(name, change)
+        if (versions_sighted_after(known, name, item) && filter_is_followed(current->session->context, name))
+            apply_add_mark(current->apply, name, mark);
 }
 
 static void take_mark(transaction *current, versions *known, const delivery *order, const batch_item *item)

@@ -8,7 +8,6 @@
 #include "common/files/folder.h"
 
 enum {
-    DATABASE_LOCATION = 3, /* from hive_metastore.thrift */
     MOST_ANCESTORS = 1000, /* as in HDFS */
     ANY_PORT = 1,
 };

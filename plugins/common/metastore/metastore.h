@@ -4,6 +4,10 @@
 
 #include "common/rpc/rpc.h"
 
+enum {
+    DATABASE_LOCATION = 3 /* a field of a Database, from hive_metastore.thrift */
+};
+
 typedef struct metastore metastore;
 
 /* For HCS_OPTION_INCLUDE: the members of a pipeline's `metastore` block that the calls below read. */

@@ -11,6 +11,8 @@
  * SQL has no statement that raises an error, but an invalid setting does. */
 #define PG_FAIL(why) "SELECT set_config('lock_timeout', 'hcatsync yields: " why "', true)"
 
+#define PG_HAS_EVENT_TRIGGERS "EXISTS (SELECT FROM pg_event_trigger WHERE evtenabled <> 'D')"
+
 enum {
     PG_PATIENT_WAITS = 5 /* how many refused locks a transaction spends time on */
 };

@@ -51,7 +51,7 @@ static const char fail_if_heir_is_held[] = FAIL_IF_HELD(
 /* A burst takes some tens of milliseconds, unless an event trigger runs with each statement. */
 static const char allows_bursts[] =
     "SELECT current_setting('deadlock_timeout')::interval >= '1s'"
-    " AND NOT EXISTS (SELECT FROM pg_event_trigger WHERE evtenabled <> 'D')";
+    " AND NOT " PG_HAS_EVENT_TRIGGERS;
 
 /* A deadlock needs a session that waits for us, and a waiting one, often the same, that we would wait for. */
 #define FAIL_IF_A_WAITER_HOLDS(lock) \

@@ -33,8 +33,7 @@ static const char find_facts[] =
     "  FROM pg_class c, unnest('{INSERT,UPDATE,DELETE}'::text[]) privilege"
     "  WHERE relname IN ('writers', 'entries', 'names') AND relnamespace = n.oid),"
     " (SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE relname = 'names' AND relnamespace = n.oid),"
-    " EXISTS (SELECT FROM pg_event_trigger WHERE evtenabled <> 'D')"
-    " FROM (SELECT) one LEFT JOIN pg_namespace n ON nspname = 'hcatsync'"
+    " " PG_HAS_EVENT_TRIGGERS " FROM (SELECT) one LEFT JOIN pg_namespace n ON nspname = 'hcatsync'"
     " LEFT JOIN pg_foreign_server s ON srvname = $1 LEFT JOIN pg_foreign_data_wrapper w ON w.oid = srvfdw";
 
 /* Each complaint begins with "; ". */

@@ -5,10 +5,6 @@
 #include "base/thrift/thrift.h"
 #include "sources/notification-log/listener.h"
 
-enum {
-    DATABASE_LOCATION = 3 /* a field id, from hive_metastore.thrift */
-};
-
 typedef struct thrift_log {
     event_log interface;
     const hcs_host *host;

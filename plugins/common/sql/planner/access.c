@@ -8,9 +8,7 @@
 #include <fnmatch.h>
 #include <strings.h>
 
-enum {
-    IMPORTED = HCS_PART_HIVE_GRANTS | HCS_PART_FILE_GRANTS
-};
+#include "model/change.h"
 
 /* A mark may be for a table that is excluded, kept or behind, which can only lose access. */
 static bool may_gain(const sql_plan *plan, const sql_object *table)
@@ -173,7 +171,7 @@ static uint32_t lapsed_origins(sql_planner *planner, const sql_grant *grant)
         !text_equal(
             sql_find_role(planner, mapped_name(settings, grant->hive_name), grant->grantee_kind)->name,
             grant->grantee);
-    return is_remapped ? IMPORTED : grant->configured & ~settings->imports;
+    return is_remapped ? GRANT_PARTS : grant->configured & ~settings->imports;
 }
 
 /* Takes back what we gave, once no origin wants it. The change tells of the origins that are `known`. Those
@@ -191,7 +189,7 @@ static void revoke_unwanted(sql_planner *planner, sql_plan *plan, sql_object *ta
         const uint32_t held = actual->origin & ~lapsed_origins(planner, actual);
         actual->origin = (held & ~known) | (desired ? desired->origin & (~checked | held) : 0);
         actual->configured = actual->origin & planner->settings->imports;
-        if (!(actual->origin & IMPORTED))
+        if (!(actual->origin & GRANT_PARTS))
             actual->hive_name = NULL;
         if (actual->origin)
             continue;

@@ -1,14 +1,18 @@
 /* Drops a schema that had to stay for its tables, once the last of them has gone. */
 #include "common/sql/planner/internal.h"
 
+static bool is_under_former_prefix(const sql_planner *planner)
+{
+    return !text_equal(planner->settings->prefix, planner->target->settings.prefix);
+}
+
 /* Its database is gone, or its prefix is, and nobody has asked to keep it. */
 static bool is_unwanted(const sql_planner *planner, const sql_object *schema)
 {
     const sql_settings *settings = planner->settings;
-    const bool is_retired = !text_equal(settings->prefix, planner->target->settings.prefix);
     const bool waits =
         schema->record.state == SQL_STATE_KEPT && !schema->marks.kept && !settings->keep_dropped;
-    return sql_is_ours(settings, schema) && (is_retired || waits);
+    return sql_is_ours(settings, schema) && (is_under_former_prefix(planner) || waits);
 }
 
 /* Whoever has put something in it meanwhile may keep it, so a failure is not reported. */
@@ -33,7 +37,7 @@ const char *sql_database_left(const hcs_change *change)
 
 void sql_drop_emptied_schemas(sql_planner *planner, const hcs_change *const *changes, uint32_t count)
 {
-    const bool is_retired = !text_equal(planner->settings->prefix, planner->target->settings.prefix);
+    const bool is_retired = is_under_former_prefix(planner);
     map *seen = map_new(planner);
     for (uint32_t i = 0; sql_can(planner, SQL_HAS_SCHEMAS) && !planner->outage && i < count; i++) {
         const char *database = is_retired ? changes[i]->name->database : sql_database_left(changes[i]);
