@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "engine/read/filter.h"
 #include "engine/read/listing.h"
+#include "engine/write/history.h"
 #include "engine/write/standings.h"
-#include "engine/write/versions.h"
 
 /* ---- Listing ---- */
 
@@ -17,7 +17,7 @@ static hcs_status list_objects(const session *sink, map *names)
 {
     instance *plugin = sink->sink;
     if (!plugin->plugin->sink->list)
-        return versions_list(sink->store, names);
+        return history_list(sink->store, names);
     instance_begin_call(plugin, (listener){.self = names, .holds = note_name});
     return instance_end_call(plugin, "list", plugin->plugin->sink->list(plugin->self));
 }

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
+#include "engine/write/history.h"
 #include "engine/write/holdings.h"
 #include "engine/write/standings.h"
 #include "engine/write/writer.h"
@@ -158,7 +159,7 @@ static hcs_status renew(transaction *current, void *argument)
     current->commits = true;
     self->forgotten_bytes = 0;
     buffer_resize(&self->expired, 0);
-    return versions_list_expired(self->sink->store, &self->expired);
+    return history_list_expired(self->sink->store, &self->expired);
 }
 
 typedef struct key_list {
@@ -170,7 +171,7 @@ static hcs_status forget(transaction *current, void *argument)
 {
     const key_list *list = argument;
     current->commits = true;
-    return versions_forget(current->session->store, list->keys, list->count);
+    return history_forget(current->session->store, list->keys, list->count);
 }
 
 static hcs_status forget_some(housekeeping *self)

@@ -8,8 +8,8 @@
 #include <assert.h>
 
 #include "engine/read/filter.h"
+#include "engine/write/history.h"
 #include "engine/write/open_writes.h"
-#include "engine/write/versions.h"
 #include "model/change.h"
 
 struct refreshes {
@@ -55,7 +55,7 @@ static void add_refresh(const void *owner, batch *to, const session *sink, const
 
 static hcs_status list_all(transaction *current, void *names)
 {
-    return versions_list(current->session->store, names);
+    return history_list(current->session->store, names);
 }
 
 /* Any table may have been written to in what was missed. This commits before the sink gives up its position,
@@ -96,7 +96,7 @@ static void on_moved(void *self, const hcs_name *name, const batch_sign *cause)
 
 static hcs_status list_transactional(transaction *current, void *names)
 {
-    return versions_list_transactional(current->session->store, names);
+    return history_list_transactional(current->session->store, names);
 }
 
 static bool is_new(const expansion *self, const char *position)

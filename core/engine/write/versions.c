@@ -5,47 +5,9 @@
 #include <sys/param.h>
 
 #include "base/clock.h"
-#include "base/json/writer.h"
 #include "base/text.h"
-#include "engine/read/listing.h"
+#include "engine/write/history.h"
 #include "model/change.h"
-#include "model/change_json.h"
-
-static const char space[] = "version";
-static const int64_t dropped_lifetime_ms = 30LL * 24 * 60 * 60 * 1000;
-
-typedef enum presence {
-    NEVER_SEEN,
-    PRESENT,
-    DROPPED
-} presence;
-
-/* The newest change of one kind that a name has had. */
-typedef struct stamp {
-    const char *version; /* optional */
-    int64_t written_ms;  /* the latest at which a file up to that version was written; 0 if unknown */
-} stamp;
-
-/* Each kind has its own stamp, since a late definition must not lose to an earlier refresh or constraint. */
-typedef struct history {
-    presence presence;
-    stamp definition;
-    stamp refresh;
-    stamp constraint;
-    stamp sighted;      /* a later event that only led to a mark; `written_ms` is that event's own time */
-    uint32_t digest;    /* of the change that has the version `definition`; 0 if unknown */
-    int64_t time_ms;    /* the latest that its events gave as their own */
-    int64_t applied_ms; /* while there is no such time: when it last got a version */
-
-    const hcs_change *constraints;         /* optional: the set that the sink was last given */
-    const hcs_change *suspect_constraints; /* optional: that set, with the edits that are parked as suspect */
-    int64_t changed_in;                    /* the last transaction in which an event changed it */
-    int64_t dropped_ms;
-    bool is_parent; /* of a foreign key, at some time */
-    bool is_bucketed;
-    bool is_transactional;
-    bool is_dirty;
-} history;
 
 struct versions {
     store *store;
@@ -94,48 +56,12 @@ void versions_need(versions *self, const hcs_change *change)
             need_name(self, change->constraints[i]->parent);
 }
 
-static bool read_change(const history *owner, const json *object, const hcs_change **out)
-{
-    *out = object ? change_from_json(owner, object, &(errbuf){0}) : NULL;
-    return *out || !object;
-}
-
-static stamp read_stamp(const history *owner, const json *root, const char *version_key, const char *time_key)
-{
-    return (stamp){mem_text(owner, json_text(json_get(root, version_key))),
-                   json_integer(json_get(root, time_key), 0)};
-}
-
-static bool parse_history(const versions *self, const json *root, history *out)
-{
-    out->dropped_ms = json_integer(json_get(root, "dropped"), 0);
-    out->presence = out->dropped_ms ? DROPPED : PRESENT;
-    out->changed_in = json_integer(json_get(root, "turn"), 0);
-    out->is_parent = json_is(json_get(root, "parent"), JSON_TRUE);
-    out->is_bucketed = json_is(json_get(root, "bucketed"), JSON_TRUE);
-    out->is_transactional = json_is(json_get(root, "transactional"), JSON_TRUE);
-    if (json_integer(json_get(root, "epoch"), 0) == self->epoch) {
-        out->definition = read_stamp(out, root, "definition", "definition_written");
-        out->refresh = read_stamp(out, root, "refresh", "refresh_written");
-        out->constraint = read_stamp(out, root, "constraint", "constraint_written");
-        out->sighted = read_stamp(out, root, "sighted", "sighted_time");
-        out->digest = (uint32_t)json_integer(json_get(root, "digest"), 0);
-        out->time_ms = json_integer(json_get(root, "time"), 0);
-        out->applied_ms = json_integer(json_get(root, "changed"), 0);
-    }
-    return json_is(root, JSON_OBJECT) && read_change(out, json_get(root, "constraints"), &out->constraints) &&
-           read_change(out, json_get(root, "suspect_constraints"), &out->suspect_constraints);
-}
-
 static void read_history(void *argument, const char *key, const char *value)
 {
     versions *self = argument;
     history *out = map_get(self->histories, key);
-    errbuf error;
-    const json *root = json_parse(self, value, strlen(value), &error);
-    if (!out || !parse_history(self, root, out))
+    if (!out || !history_parse(out, value, self->epoch))
         self->damaged_key = mem_text(self, key);
-    mem_free(root);
 }
 
 static void read_if_child(void *argument, const char *key, const char *value)
@@ -153,72 +79,25 @@ hcs_status versions_load(versions *self)
     size_t count = 0;
     MAP_FOREACH(entry, self->histories)
         mem_push(self, keys, count, entry->key);
-    hcs_status status = keys ? store_get(self->store, space, keys, count, read_history, self) : HCS_OK;
+    hcs_status status =
+        keys ? store_get(self->store, HISTORY_SPACE, keys, count, read_history, self) : HCS_OK;
 
     /* The foreign keys that point at a renamed table must follow it, and any table may have one. */
     bool renames_a_parent = false;
     for (size_t i = 0; i < self->renamed_count; i++)
         renames_a_parent |= self->renamed[i]->is_parent;
     if (status == HCS_OK && renames_a_parent)
-        status = store_get(self->store, space, NULL, 0, read_if_child, self);
-    return status == HCS_OK && self->damaged_key ? store_damaged(self->store, space, self->damaged_key)
-                                                 : status;
-}
-
-static void put_unless_zero(json_writer *out, const char *key, int64_t number)
-{
-    if (number)
-        json_put_integer(out, key, number);
-}
-
-static void put_stamp(json_writer *out, const char *version_key, const char *time_key, stamp newest)
-{
-    json_put_optional(out, version_key, newest.version);
-    put_unless_zero(out, time_key, newest.written_ms);
-}
-
-static void put_change(json_writer *out, const char *key, const hcs_change *change)
-{
-    if (!change)
-        return;
-    buffer text = buffer_new(out);
-    change_to_json(&text, change);
-    json_put_raw(out, key, text.data);
-}
-
-static void write_history(const versions *self, const char *key, const history *from)
-{
-    AUTO_FREE void *scratch = mem_scope(self);
-    buffer text = buffer_new(scratch);
-    json_writer *out = json_writer_new(scratch, &text);
-    json_open_object(out, NULL);
-    put_stamp(out, "definition", "definition_written", from->definition);
-    put_stamp(out, "refresh", "refresh_written", from->refresh);
-    put_stamp(out, "constraint", "constraint_written", from->constraint);
-    put_stamp(out, "sighted", "sighted_time", from->sighted);
-    put_unless_zero(out, "digest", from->digest);
-    put_unless_zero(out, "time", from->time_ms);
-    put_unless_zero(out, "changed", from->time_ms ? 0 : from->applied_ms);
-    put_unless_zero(out, "epoch", self->epoch);
-    put_unless_zero(out, "turn", from->changed_in);
-    put_unless_zero(out, "dropped", from->presence == DROPPED ? from->dropped_ms : 0);
-    if (from->is_parent)
-        json_put_boolean(out, "parent", true);
-    if (from->is_bucketed)
-        json_put_boolean(out, "bucketed", true);
-    if (from->is_transactional)
-        json_put_boolean(out, "transactional", true);
-    put_change(out, "constraints", from->constraints);
-    put_change(out, "suspect_constraints", from->suspect_constraints);
-    json_close_object(out);
-    store_put(self->store, space, key, text.data);
+        status = store_get(self->store, HISTORY_SPACE, NULL, 0, read_if_child, self);
+    return status == HCS_OK && self->damaged_key
+               ? store_damaged(self->store, HISTORY_SPACE, self->damaged_key)
+               : status;
 }
 
 void versions_save(versions *self)
 {
     MAP_FOREACH(entry, self->histories)
         if (((const history *)entry->value)->is_dirty)
-            write_history(self, entry->key, entry->value);
+            history_put(self->store, entry->key, entry->value, self->epoch);
 }
 
 /* ---- Is it what its version says? ---- */
@@ -511,65 +390,4 @@ bool versions_has(versions *self, const hcs_name *name)
 bool versions_changed_after(versions *self, const hcs_name *name, int64_t transaction)
 {
     return history_of(self, name)->changed_in > transaction;
-}
-
-/* ---- All the names ---- */
-
-static int64_t dropped_at(const char *value)
-{
-    AUTO_FREE const json *root = json_parse(NULL, value, strlen(value), &(errbuf){0});
-    return json_integer(json_get(root, "dropped"), 0);
-}
-
-static bool has_expired(const char *value)
-{
-    const int64_t dropped_ms = dropped_at(value);
-    return dropped_ms && dropped_ms < clock_wall_ms() - dropped_lifetime_ms;
-}
-
-static void list_if_present(void *names, const char *key, const char *value)
-{
-    const hcs_name name = name_from_key(NULL, key);
-    if (!dropped_at(value))
-        holdings_put(names, &name, HOLDS_OBJECT);
-    mem_free(name.database);
-}
-
-static void list_if_transactional(void *names, const char *key, const char *value)
-{
-    AUTO_FREE const json *root = json_parse(NULL, value, strlen(value), &(errbuf){0});
-    if (json_is(json_get(root, "transactional"), JSON_TRUE))
-        map_put(names, key, names);
-}
-
-static void list_if_expired(void *keys, const char *key, const char *value)
-{
-    if (has_expired(value))
-        buffer_add(keys, key, strlen(key) + 1);
-}
-
-static void forget_if_expired(void *from, const char *key, const char *value)
-{
-    if (has_expired(value))
-        store_put(from, space, key, NULL);
-}
-
-hcs_status versions_list(store *from, map *names)
-{
-    return store_get(from, space, NULL, 0, list_if_present, names);
-}
-
-hcs_status versions_list_transactional(store *from, map *names)
-{
-    return store_get(from, space, NULL, 0, list_if_transactional, names);
-}
-
-hcs_status versions_list_expired(store *from, buffer *keys)
-{
-    return store_get(from, space, NULL, 0, list_if_expired, keys);
-}
-
-hcs_status versions_forget(store *from, const char *const *keys, size_t count)
-{
-    return store_get(from, space, keys, count, forget_if_expired, from);
 }

@@ -5,7 +5,6 @@
 #ifndef HCATSYNC_ENGINE_VERSIONS_H
 #define HCATSYNC_ENGINE_VERSIONS_H
 
-#include "base/buffer.h"
 #include "engine/write/checkpoint.h"
 
 typedef struct versions versions;
@@ -36,15 +35,6 @@ void versions_accept(versions *self, const hcs_change *change);
 bool versions_has(versions *self, const hcs_name *name);
 /* Whether an event changed the name in a later transaction than this one. */
 bool versions_changed_after(versions *self, const hcs_name *name, int64_t transaction);
-
-/* Adds the key of each name that was not dropped. */
-hcs_status versions_list(store *from, map *names);
-/* Likewise, of each transactional table. */
-hcs_status versions_list_transactional(store *from, map *names);
-/* Appends the key of each name that was dropped long ago, with its NUL. */
-hcs_status versions_list_expired(store *from, buffer *keys);
-/* Forgets those of them that have not come back meanwhile. */
-hcs_status versions_forget(store *from, const char *const *keys, size_t count);
 
 /* In constraints.c: the set after an event, from the set that was `known`, which is optional. */
 const hcs_change *constraints_edited(const void *owner, const hcs_change *known, const batch_item *edit);
