@@ -90,7 +90,7 @@ static hcs_status find_warehouse(permissions *self, const void *scratch)
 }
 
 /* WebHDFS does not tell the name of its name service. Unless the user does, it is taken to be the one that
- * holds Hive's warehouse, if that directory is here. If not, nothing tells one name from another. */
+ * holds Hive's warehouse, if that directory is here. Any other name may be another cluster's. */
 static hcs_status check_server(permissions *self, const void *scratch, const char *server, bool *is_ours)
 {
     *is_ours = !*server;
@@ -100,7 +100,7 @@ static hcs_status check_server(permissions *self, const void *scratch, const cha
         return HCS_OK;
     *is_ours = is_on_a_name_node(self, scratch, server);
     const hcs_status status = *is_ours || self->warehouse ? HCS_OK : find_warehouse(self, scratch);
-    *is_ours |= self->warehouse && (!*self->warehouse || strcasecmp(self->warehouse, server) == 0);
+    *is_ours |= self->warehouse && strcasecmp(self->warehouse, server) == 0;
     return status;
 }
 

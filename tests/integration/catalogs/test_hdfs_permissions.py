@@ -146,3 +146,14 @@ def test_a_path_in_another_hdfs_is_not_looked_up_in_this_one(site, postgres, hdf
     follow(site, hdfs, file_systems=["hdfs://backup/"])
     site.sync()
     assert open_tables() == {"s.backup"}
+
+
+@pytest.mark.parametrize("warehouse", ["s3a://bucket/warehouse", "hdfs://backup/not/here"])
+def test_no_name_is_trusted_if_the_warehouse_is_not_in_this_hdfs(site, postgres, hdfs, warehouse):
+    make(hdfs, "/same/t", "755")
+    for server in ("backup", "localhost"):
+        site.create(f"s.{server}", location=f"hdfs://{server}/same/t")
+    site.hive.warehouse = warehouse
+    follow(site, hdfs)
+    assert "list it in `webhdfs.file_systems`" in site.sync().log
+    assert {name for name in postgres.tables() if readers(postgres, name)} == {"s.localhost"}

@@ -87,7 +87,7 @@ def test_directory_permissions_are_read_from_a_real_hdfs(hcatsync, postgres, sta
     with Hdfs(tmp_path / "hdfs") as hdfs:
         hdfs.mkdirs("/warehouse/open to all", "755")
         hdfs.mkdirs("/warehouse/closed", "700")
-        stand_in.warehouse = "file:/var/warehouse"
+        stand_in.warehouse = "hdfs://nameservice/warehouse"
         stand_in.create("sales.open", location="hdfs://nameservice/warehouse/open to all")
         stand_in.create("sales.closed", location="hdfs://nameservice/warehouse/closed")
         stand_in.create("sales.missing", location="hdfs://nameservice/warehouse/missing")
