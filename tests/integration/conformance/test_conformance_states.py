@@ -1,7 +1,6 @@
 """The state and the reason that the registry gives each table, in every SQL target."""
 
 import pytest
-from fakes.metastore import StandInMetastore
 from support.mirror import Mirror
 from support.program import Hcatsync
 from support.states import counts, standings
@@ -140,39 +139,33 @@ def test_a_schema_goes_with_its_last_table(hive, target):
     assert "s" not in target.schemas()
 
 
-@pytest.fixture
-def metastore():
-    with StandInMetastore() as metastore:
-        yield metastore
-
-
 def differences(hcatsync, status):
     rows = hcatsync("diff", "--format", "json", status=status).rows
     return sorted((row["objname"], row["status"]) for row in rows)
 
 
 @only(["sqlite"])
-def test_diff_lists_a_marked_table_that_matches_and_a_fix_clears_it(hcatsync, target, metastore):
-    hcatsync.configure(target.sink(), metastore=metastore.block)
-    metastore.create("s.t", AB)
+def test_diff_lists_a_marked_table_that_matches_and_a_fix_clears_it(hcatsync, target, stand_in):
+    hcatsync.configure(target.sink(), metastore=stand_in.block)
+    stand_in.create("s.t", AB)
     hcatsync("sync")
     target.create_view("desk.v", "s.t", "b")
-    metastore.create("s.t", A)
+    stand_in.create("s.t", A)
     hcatsync("sync", status=3)
-    metastore.create("s.t", AB)
+    stand_in.create("s.t", AB)
     assert differences(hcatsync, 3) == [("t", "DIFFERENT")] and counts(hcatsync, 3) == {"behind": 1}
     hcatsync("diff", "--fix")
     assert differences(hcatsync, 0) == [] and counts(hcatsync, 0) == {}
 
 
 @only(["plain", "sqlite", *DB2])
-def test_the_tables_of_a_former_prefix_are_left_over_until_pruned(hcatsync, target, metastore):
-    hcatsync.configure(target.sink(schema_prefix="old_", on_drop="keep"), metastore=metastore.block)
+def test_the_tables_of_a_former_prefix_are_left_over_until_pruned(hcatsync, target, stand_in):
+    hcatsync.configure(target.sink(schema_prefix="old_", on_drop="keep"), metastore=stand_in.block)
     for name in ("s.t", "s.dropped"):
-        metastore.create(name, A)
+        stand_in.create(name, A)
     hcatsync("sync")
-    metastore.drop("s.dropped")
-    hcatsync.configure(target.sink(on_drop="keep"), metastore=metastore.block)
+    stand_in.drop("s.dropped")
+    hcatsync.configure(target.sink(on_drop="keep"), metastore=stand_in.block)
     assert counts(hcatsync, 0) == {"excluded": 2}
     hcatsync("diff", "--fix")
     state, reason = standings(target)["old_s.t"]
@@ -205,25 +198,25 @@ def test_another_deployments_prefix_is_not_a_former_one(hive, target, tmp_path):
 
 
 @only(["sqlite"])
-def test_a_prune_drops_an_excluded_table_though_dropped_ones_are_kept(hcatsync, target, metastore):
-    hcatsync.configure(target.sink(on_drop="keep"), metastore=metastore.block)
+def test_a_prune_drops_an_excluded_table_though_dropped_ones_are_kept(hcatsync, target, stand_in):
+    hcatsync.configure(target.sink(on_drop="keep"), metastore=stand_in.block)
     for name in ("s.kept", "out.t"):
-        metastore.create(name, A)
+        stand_in.create(name, A)
     hcatsync("sync")
-    metastore.drop("s.kept")
-    hcatsync.configure(target.sink(on_drop="keep"), metastore=metastore.block, rules={"exclude": ["out"]})
+    stand_in.drop("s.kept")
+    hcatsync.configure(target.sink(on_drop="keep"), metastore=stand_in.block, rules={"exclude": ["out"]})
     hcatsync("diff", "--fix", "--prune")
     assert set(target.tables()) == {"s.kept"} and differences(hcatsync, 0) == []
 
 
 @only(["plain", "sqlite"])
-def test_a_database_is_marked_but_not_standings(hcatsync, target, metastore):
-    hcatsync.configure(target.sink(), metastore=metastore.block)
-    metastore.unlistable.add("odd")
+def test_a_database_is_marked_but_not_listed(hcatsync, target, stand_in):
+    hcatsync.configure(target.sink(), metastore=stand_in.block)
+    stand_in.unlistable.add("odd")
     hcatsync("diff", "--fix", status=3)
     assert counts(hcatsync, 3) == {"behind": 1} and standings(target) == {}
-    metastore.unlistable.clear()
-    metastore.create("odd.t", A)
+    stand_in.unlistable.clear()
+    stand_in.create("odd.t", A)
     hcatsync("diff", "--fix")
     assert counts(hcatsync, 0) == {}
 

@@ -107,9 +107,11 @@ static const char *file_grants(const char *members, const char *beside)
     if (!add(change, HCS_FORMAT_FILE_STATUS, answer, strlen(answer)))
         return error.text;
     buffer out = buffer_new(scope);
-    for (uint32_t i = 0; i < change->grant_count; i++)
-        buffer_format(&out, "%s%c:%s=%x", i ? " " : "", "ugrp"[change->grants[i]->grantee_kind],
-                      change -> grants[i] -> grantee, change -> grants[i] -> privileges);
+    for (uint32_t i = 0; i < change->grant_count; i++) {
+        const hcs_grant *grant = change->grants[i];
+        const char kind = "ugrp"[grant->grantee_kind];
+        buffer_format(&out, "%s%c:%s=%x", i ? " " : "", kind, grant->grantee, grant->privileges);
+    }
     return out.data;
 }
 
