@@ -1,15 +1,6 @@
 #include "base/memory.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-_Noreturn void mem_exhausted(void)
-{
-    /* What was not acknowledged comes again after a restart, so there is nothing to save. */
-    fputs("hcatsync: out of memory\n", stderr);
-    _Exit(1);
-}
 
 static void *checked(void *memory)
 {

@@ -1,4 +1,4 @@
-/* Allocation on talloc's tree of owners. Running out of memory ends the process, so none of it fails. */
+/* Allocation on talloc's tree of owners. None of it fails: without memory, it does not return. */
 #ifndef HCATSYNC_BASE_MEMORY_H
 #define HCATSYNC_BASE_MEMORY_H
 
@@ -30,6 +30,7 @@
 #define AUTO_FREE __attribute__((cleanup(mem_free_variable)))
 void mem_free_variable(const void *variable);
 
+/* Ends the process. PostgreSQL's extension has its own, which raises an error. */
 _Noreturn void mem_exhausted(void);
 
 /* An owner with nothing in it yet. */

@@ -11,6 +11,13 @@
 
 typedef struct kerberos kerberos;
 
+/* Each is optional. */
+typedef struct kerberos_settings {
+    const char *service;
+    const char *principal;
+    const char *keytab;
+} kerberos_settings;
+
 /* The `members` of a section named `kerberos`: service, principal and keytab. */
 extern const hcs_option kerberos_options[];
 

@@ -1,0 +1,25 @@
+/* One statement that runs in Hive, and its result. Every failure is raised as an error. */
+#ifndef HCATSYNC_FDW_CURSOR_H
+#define HCATSYNC_FDW_CURSOR_H
+
+#include "common/hiveserver2/batch.h"
+#include "login.h"
+
+typedef struct cursor cursor;
+
+/*
+ * Returns when the result is ready. The cursor lives in the current memory context. If that goes first, as it
+ * does after an error, the statement is cancelled in Hive.
+ */
+cursor *cursor_open(requester who, const char *statement);
+
+uint32_t cursor_column_count(const cursor *self);
+hs2_type cursor_column_type(const cursor *self, uint32_t column);
+
+/* At least one row, of cursor_column_count() columns, which last until the next call. NULL at the end. */
+hs2_batch *cursor_fetch(cursor *self);
+
+/* At the end of the rows, or before it. */
+void cursor_close(cursor *self);
+
+#endif

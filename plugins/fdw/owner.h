@@ -1,0 +1,10 @@
+/* Where the libraries that the extension shares with hcatsync meet PostgreSQL's memory contexts. */
+#ifndef HCATSYNC_FDW_OWNER_H
+#define HCATSYNC_FDW_OWNER_H
+
+#include <postgres.h>
+
+/* An owner, in the sense of base/memory.h, that is freed when `context` is reset or deleted. */
+void *owner_in(MemoryContext context);
+
+#endif
