@@ -1,10 +1,11 @@
-"""A real HiveServer2 4.0.1 that runs ACID statements: Tez in local mode, and an embedded metastore.
+"""A real HiveServer2, 4.0.1 or 3.1.3, with ACID tables and an embedded metastore.
 
 with HiveServer2(folder) as server, server.jdbc() as hive:
     ...  # point the product at server.uri
     assert hive.query("SELECT id FROM shop.orders") == [[1]]
 
-It keeps New York's time, so that a client which leans on UTC shows it.
+Version 4 runs its jobs on Tez in local mode. Version 3 runs them on MapReduce's local runner, and needs
+micromamba, which installs Java 8. Both keep New York's time, so that a client which leans on UTC shows it.
 """
 
 import getpass
@@ -14,7 +15,7 @@ import threading
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from . import java
 from .hive_client import HiveError
@@ -23,20 +24,62 @@ from .metastore import DERBY, Database, Metastore
 from .process import LOOPBACK, Server, spawn
 from .tls import Certificate
 
+_TEZ = {
+    "hive.execution.engine": "tez",
+    "hive.tez.container.size": 512,
+    "tez.local.mode": True,
+    "tez.local.mode.without.network": True,
+    "tez.ignore.lib.uris": True,
+    "tez.runtime.optimize.local.fetch": True,
+    "tez.runtime.io.sort.mb": 32,
+    "tez.runtime.unordered.output.buffer.size-mb": 16,
+    "tez.am.tez-ui.webservice.enable": False,
+    # Tez polls, at a pace that suits a cluster.
+    "tez.dag.status.pollinterval-ms": 20,
+    "tez.task.get-task.sleep.interval-ms.max": 10,
+    "tez.task.am.heartbeat.interval-ms.max": 10,
+}
+_MAPREDUCE = {
+    "hive.execution.engine": "mr",
+    "mapreduce.framework.name": "local",
+    "mapreduce.task.io.sort.mb": 16,
+    "hive.auto.convert.join": False,  # A map join would start the program `hadoop`.
+    "hive.exec.counters.pull.interval": 20,  # how often Hive asks whether a job is done
+}
 
-def _jar_for_tez(jars: list[Path]) -> Path:
-    """Tez copies the jar that holds DagUtils for every task, though in local mode it loads nothing from it.
+
+class _Release(NamedTuple):
+    """How a version differs. Its jars are in java/hiveserver2-<version>/pom.xml."""
+
+    java8: bool
+    engine: Mapping[str, object]
+    job_class: str  # see _job_jar()
+
+
+_RELEASES = {
+    3: _Release(java8=True, engine=_MAPREDUCE, job_class="mr/ExecDriver"),
+    4: _Release(java8=False, engine=_TEZ, job_class="tez/DagUtils"),
+}
+
+
+def _job_jar(jars: list[Path], job_class: str) -> Path:
+    """Each job copies the jar that holds `job_class`, though in local mode it loads nothing from it.
 
     This one holds that class alone, where Hive's own has tens of megabytes.
     """
     (whole,) = (jar for jar in jars if jar.name.startswith("hive-exec-"))
 
     def extract(folder: Path) -> None:
-        with zipfile.ZipFile(whole) as source, zipfile.ZipFile(folder / "dag-utils.jar", "w") as part:
-            name = "org/apache/hadoop/hive/ql/exec/tez/DagUtils.class"
+        with zipfile.ZipFile(whole) as source, zipfile.ZipFile(folder / "job.jar", "w") as part:
+            name = f"org/apache/hadoop/hive/ql/exec/{job_class}.class"
             part.writestr(name, source.read(name))
 
-    return java.cached("hiveserver2-tez", whole.name.encode(), extract) / "dag-utils.jar"
+    return java.cached("hiveserver2-job", whole.name.encode(), extract) / "job.jar"
+
+
+class Drained(NamedTuple):
+    rows: int
+    seconds: float  # from the start of the statement to its last row
 
 
 class Jdbc:
@@ -51,15 +94,25 @@ class Jdbc:
 
     def query(self, statement: str) -> list[list[Any]]:
         """The rows, if any. Binary comes as hex digits; decimals, dates and times as text."""
+        return self._ask("query", statement)
+
+    def drain(self, statement: str) -> Drained:
+        """Read every value of a query with the getter of its type, and keep none.
+
+        For a fair time, give the server `full_speed`, and drain once to warm the JVMs up.
+        """
+        return Drained(*self._ask("drain", statement))
+
+    def _ask(self, verb: str, statement: str) -> Any:
         with self._lock:
-            print(json.dumps(statement), file=self._process.stdin, flush=True)
+            print(json.dumps([verb, statement]), file=self._process.stdin, flush=True)
             line = self._process.stdout.readline()
         if not line:
             raise RuntimeError(f"Hive's driver died:\n{self._log_path.read_text(errors='replace')[-6000:]}")
         reply = json.loads(line)
         if "error" in reply:
             raise HiveError("SQLException", reply["error"])
-        return reply["rows"]
+        return reply["result"]
 
     def __enter__(self) -> "Jdbc":
         return self
@@ -76,6 +129,7 @@ class HiveServer2(Server):
     tls        TLS for the name `localhost`; trust `certificate.ca_file`
     settings   more keys for hive-site.xml, such as those of s3a
     database   the metastore's; by default an embedded Derby, which deadlocks under two busy clients
+    full_speed for benchmarks: the server and jdbc() start more slowly, run faster and have more memory
     """
 
     name = "hiveserver2"
@@ -86,24 +140,28 @@ class HiveServer2(Server):
     def __init__(
         self,
         folder: Path | str,
+        version: int = 4,
         *,
         auth: str = "nosasl",
         kdc: Kdc | None = None,
         tls: bool = False,
         settings: Mapping[str, object] | None = None,
         database: Database = DERBY,
+        full_speed: bool = False,
     ) -> None:
         super().__init__(folder)
+        self.version = version
+        self.full_speed = full_speed
         self.auth = auth
         self.kdc = kdc
         self.uri = f"thrift://{self.host}:{self.port}"
         self.certificate = Certificate(self.folder / "tls") if tls else None
         # Never started: it lends its schema and its settings.
-        self._metastore = Metastore(self.folder, database=database)
+        self._metastore = Metastore(self.folder, version, database=database)
         self.settings = self._basic_settings() | self._security_settings() | dict(settings or {})
 
     def jdbc(self) -> Jdbc:
-        url = f"jdbc:hive2://{self.host}:{self.port}/default;fetchSize=10000"
+        url = f"jdbc:hive2://{self.host}:{self.port}/default"
         login = ["etl", self.password]
         if self.auth == "nosasl":
             url += ";auth=noSasl"
@@ -113,7 +171,8 @@ class HiveServer2(Server):
         if self.certificate:
             url += f";ssl=true;sslTrustStore={self.certificate.truststore}"
             url += f";trustStorePassword={self.certificate.password}"
-        return Jdbc(self._java("JdbcMain", url, *login, heap="384m"), self.folder)
+        heap = "2g" if self.full_speed else "384m"
+        return Jdbc(self._java("JdbcMain", url, *login, heap=heap), self.folder)
 
     def prepare(self) -> None:
         self._metastore.prepare()
@@ -126,14 +185,17 @@ class HiveServer2(Server):
         )
 
     def command(self) -> list[Any]:
-        return self._java("ServerMain", heap="1500m", time_zone="America/New_York")
+        heap = "4g" if self.full_speed else "1500m"
+        return self._java("ServerMain", heap=heap, time_zone="America/New_York")
 
     def _java(self, main: str, *arguments: object, heap: str, time_zone: str = "UTC") -> list[str]:
-        own = java.artifacts("hiveserver2")
+        project, release = f"hiveserver2-{self.version}", _RELEASES[self.version]
+        own = java.artifacts(project)
         # Hive's jars patch some of their libraries' classes, so they come first, and Hadoop's last.
-        first = [_jar_for_tez(own), *(jar for jar in own if jar.name.startswith(("hive-", "antlr-")))]
-        libraries = sorted((java.distribution("metastore4") / "lib").glob("*.jar"))
-        class_path = java.classpath("hiveserver2", "common", more_jars=first + libraries)
+        jars = [_job_jar(own, release.job_class)]
+        jars += (jar for jar in own if jar.name.startswith(("hive-", "antlr-")))
+        jars += self._metastore.libraries()
+        class_path = java.classpath(project, "hiveserver2", "common", more_jars=jars, java8=release.java8)
         properties = {
             "log4j.configurationFile": self.folder / "conf/log4j2.properties",
             "java.io.tmpdir": self.folder / "tmp",
@@ -145,11 +207,14 @@ class HiveServer2(Server):
         if self.kdc:
             properties["java.security.krb5.conf"] = self.kdc.krb5_conf
         class_path = f"{self.folder / 'conf'}:{class_path}"
-        return java.java_command(class_path, main, *arguments, heap=heap, properties=properties)
+        jvm = {"heap": heap, "java8": release.java8, "full_speed": self.full_speed}
+        return java.java_command(class_path, main, *arguments, properties=properties, **jvm)
 
     def _basic_settings(self) -> dict[str, object]:
         database = {key: value for key, value in self._metastore.settings.items() if key.startswith("javax.")}
-        return database | {
+        return {
+            **database,
+            **_RELEASES[self.version].engine,
             "hive.metastore.warehouse.dir": f"file:{self.folder}/warehouse/managed",
             "hive.metastore.warehouse.external.dir": f"file:{self.folder}/warehouse/external",
             "hive.exec.scratchdir": f"file:{self.folder}/scratch",
@@ -171,19 +236,6 @@ class HiveServer2(Server):
             "hive.support.concurrency": True,
             "hive.txn.manager": "org.apache.hadoop.hive.ql.lockmgr.DbTxnManager",
             "hive.lock.sleep.between.retries": "1s",
-            "hive.execution.engine": "tez",
-            "hive.tez.container.size": 512,
-            "tez.local.mode": True,
-            "tez.local.mode.without.network": True,
-            "tez.ignore.lib.uris": True,
-            "tez.runtime.optimize.local.fetch": True,
-            "tez.runtime.io.sort.mb": 32,
-            "tez.runtime.unordered.output.buffer.size-mb": 16,
-            "tez.am.tez-ui.webservice.enable": False,
-            # Tez polls, at a pace that suits a cluster.
-            "tez.dag.status.pollinterval-ms": 20,
-            "tez.task.get-task.sleep.interval-ms.max": 10,
-            "tez.task.am.heartbeat.interval-ms.max": 10,
             "hive.stats.column.autogather": False,
             # The AWS SDK must never go looking for credentials.
             "fs.s3a.aws.credentials.provider": "org.apache.hadoop.fs.s3a.SimpleAWSCredentialsProvider",

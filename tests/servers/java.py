@@ -2,6 +2,7 @@
 
 Each folder java/<name> holds a pom.xml that lists dependencies, and any .java files of our own.
 What Maven resolves and javac compiles is cached by content, and is safe to ask for concurrently.
+The JDK is the system's, or with `java8` conda-forge's Java 8.
 """
 
 import fcntl
@@ -19,17 +20,16 @@ CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hcat
 
 _BUILD_CLASSPATH = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath"
 _OPENED = "io lang lang.reflect net nio util util.concurrent util.concurrent.atomic util.regex"
-JVM_FLAGS = [
-    "-XX:TieredStopAtLevel=1",
-    "-XX:+UseSerialGC",
+_FLAGS = [
     "-XX:-UsePerfData",
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-BytecodeVerificationRemote",
     "-XX:-PrintWarnings",
     "-Djava.net.preferIPv4Stack=true",
     "-Dfile.encoding=UTF-8",
-    *(f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in _OPENED.split()),
 ]
+_QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
+_OPEN_MODULES = [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in _OPENED.split()]
 
 
 def cached(label: str, key: bytes, build: Callable[[Path], object]) -> Path:
@@ -45,6 +45,20 @@ def cached(label: str, key: bytes, build: Callable[[Path], object]) -> Path:
             build(folder)
             complete.touch()
     return folder
+
+
+def conda_package(package: str) -> Path:
+    """The bin folder of conda-forge's `package`, given as name=version, which micromamba installs."""
+
+    def install(folder: Path) -> None:
+        channel = ["--override-channels", "-c", "conda-forge"]
+        run(["micromamba", "create", "-q", "-y", "-p", folder / "prefix", *channel, package])
+
+    return cached(package.partition("=")[0], package.encode(), install) / "prefix/bin"
+
+
+def _tool(name: str, java8: bool) -> str:
+    return str(conda_package("openjdk=8") / name) if java8 else name
 
 
 def artifacts(name: str) -> list[Path]:
@@ -74,7 +88,7 @@ def distribution(name: str) -> Path:
     return cached(f"{name}-home", archive.name.encode(), unpack)
 
 
-def classpath(name: str, *shared: str, more_jars: Iterable[Path] = ()) -> str:
+def classpath(name: str, *shared: str, more_jars: Iterable[Path] = (), java8: bool = False) -> str:
     """The jars of java/<name>, after the compiled .java files of that folder and of each java/<shared>."""
     jars = ":".join(str(path) for path in (*more_jars, *artifacts(name)) if path.suffix == ".jar")
     sources = [source for folder in (name, *shared) for source in sorted((PROJECTS / folder).glob("*.java"))]
@@ -82,7 +96,8 @@ def classpath(name: str, *shared: str, more_jars: Iterable[Path] = ()) -> str:
         return jars
 
     def compile_into(folder: Path) -> None:
-        run(["javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", jars, "-d", folder, *sources])
+        javac = [_tool("javac", java8), "-J-XX:TieredStopAtLevel=1", "-proc:none"]
+        run([*javac, "-cp", jars, "-d", folder, *sources])
 
     key = jars.encode() + b"".join(source.read_bytes() for source in sources)
     return f"{cached(f'{name}-classes', key, compile_into)}:{jars}"
@@ -94,10 +109,18 @@ def java_command(
     *arguments: object,
     heap: str = "512m",
     properties: Mapping[str, object] | None = None,
+    java8: bool = False,
+    full_speed: bool = False,
 ) -> list[str]:
-    """The command line of a small JVM that starts quickly."""
+    """The command line of a small JVM that starts quickly.
+
+    With `full_speed` it has the optimizing compiler, the collector of most throughput, and all its heap
+    from the start.
+    """
+    flags = [*_FLAGS, f"-Xmx{heap}", *([] if java8 else _OPEN_MODULES)]
+    flags += ["-XX:+UseParallelGC", f"-Xms{heap}"] if full_speed else _QUICK_START
     defines = [f"-D{key}={value}" for key, value in (properties or {}).items()]
-    return ["java", *JVM_FLAGS, f"-Xmx{heap}", *defines, "-cp", class_path, main, *map(str, arguments)]
+    return [_tool("java", java8), *flags, *defines, "-cp", class_path, main, *map(str, arguments)]
 
 
 def write_whole(path: Path, text: str) -> None:

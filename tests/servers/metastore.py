@@ -193,13 +193,16 @@ class Metastore(java.JavaServer):
     def command(self) -> list[Any]:
         return self._java("MetastoreMain", "-p", self.port)
 
+    def libraries(self) -> list[Path]:
+        """The jars in the metastore's own distribution. Version 2 has none."""
+        return sorted(java.distribution(self._project).glob("lib/*.jar")) if self.version > 2 else []
+
     @property
     def _project(self) -> str:
         return f"metastore{self.version}"
 
     def _java(self, main: str, *arguments: object, heap: str = "512m") -> list[str]:
-        libraries = sorted(java.distribution(self._project).glob("lib/*.jar")) if self.version > 2 else []
-        class_path = java.classpath(self._project, "metastore", "common", more_jars=libraries)
+        class_path = java.classpath(self._project, "metastore", "common", more_jars=self.libraries())
         properties = {
             "log4j.configurationFile": self.folder / "conf/log4j2.properties",
             "derby.locks.deadlockTimeout": 2,

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from .java import cached
-from .process import LOOPBACK, Server, free_port, run
+from .java import conda_package
+from .process import LOOPBACK, Server, free_port
 
 _PACKAGE = "seaweedfs=4.18"
 
@@ -21,14 +21,6 @@ _PACKAGE = "seaweedfs=4.18"
 def installable() -> bool:
     """Debian has neither SeaweedFS nor micromamba."""
     return shutil.which("micromamba") is not None
-
-
-def _program() -> Path:
-    def install(folder: Path) -> None:
-        channel = ["--override-channels", "-c", "conda-forge"]
-        run(["micromamba", "create", "-q", "-y", "-p", folder / "prefix", *channel, _PACKAGE])
-
-    return cached("seaweedfs", _PACKAGE.encode(), install) / "prefix/bin/weed"
 
 
 class S3(Server):
@@ -78,7 +70,11 @@ class S3(Server):
             "s3.config": "identities.json",
             "s3.localSocket": "s3.sock",
         }
-        return [_program(), "server", *(f"-{flag}={value}" for flag, value in flags.items())]
+        return [
+            conda_package(_PACKAGE) / "weed",
+            "server",
+            *(f"-{flag}={value}" for flag, value in flags.items()),
+        ]
 
     def ready(self) -> bool:
         if not super().ready():

@@ -1,6 +1,9 @@
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.Paths;
 
 /** The server's side of JavaServer.request(): a file `request` is answered with a file `reply`. */
 final class Requests {
@@ -17,16 +20,16 @@ final class Requests {
     }
 
     private static void serve(Handler handler) {
-        Path request = Path.of("request");
+        Path request = Paths.get("request");
         try {
             while (true) {
                 while (!Files.exists(request)) {
                     Thread.sleep(50);
                 }
-                String[] words = Files.readString(request).split(" ", 2);
+                String[] words = new String(Files.readAllBytes(request), UTF_8).split(" ", 2);
                 Files.delete(request);
-                Path reply = Files.writeString(Path.of("reply.new"), answer(handler, words[0], words[1]));
-                Files.move(reply, Path.of("reply"));
+                byte[] reply = answer(handler, words[0], words[1]).getBytes(UTF_8);
+                Files.move(Files.write(Paths.get("reply.new"), reply), Paths.get("reply"));
             }
         } catch (IOException | InterruptedException e) {
             throw new IllegalStateException(e);

@@ -1,7 +1,7 @@
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>hcatsync.tests</groupId>
-  <artifactId>hiveserver2</artifactId>
+  <artifactId>hiveserver2-4</artifactId>
   <version>0</version>
   <!-- What HiveServer2 needs beyond the metastore's own libraries. Hive's full tree would bring HBase and more. -->
   <dependencies>
