@@ -22,4 +22,4 @@ endfunction()
 
 # A library here is left out if what it needs is missing. They come in the order of their needs.
 add_folders(common/sql common/odbc common/kerberos common/rpc common/http common/files common/metastore)
-add_folders(sources/* catalogs/* sinks/*)
+add_folders(sources/* catalogs/* sinks/* fdw)

@@ -11,14 +11,16 @@ from support.targets import TARGETS
 pytest_plugins = [
     "support.bigsql",
     "support.campaign_plugin",
+    "support.fdw",
     "support.hive",
     "fakes.metastore",
     "support.site",
 ]
 
 
-LONGEST_GROUPS = {"hive_acid", "metastores", "postgres18"}  # they start first
-# With --all, the tests of these files that use PostgreSQL run a second time, on version 18.
+LONGEST_GROUPS = {"fdw", "hive_acid", "metastores", "postgres18"}  # they start first
+# With --all, the tests of these files that use PostgreSQL run a second time, on version 18,
+# as do all that use the extension.
 ON_POSTGRES_18 = ["sinks/postgres/*", "conformance/*", "upgrade/*", "cli/test_sync*", "cli/test_diff*"]
 
 
@@ -42,13 +44,17 @@ def parameter(item, name):
 
 
 def uses_postgres(item):
-    return "postgres_server" in item.fixturenames or parameter(item, "target") in ("plain", "foreign")
+    uses_server = {"postgres_server", "fdw_server"}.intersection(item.fixturenames)
+    return uses_server or parameter(item, "target") in ("plain", "foreign")
 
 
 def group_of(item):
     """A group runs on one worker, so that each of its servers starts once."""
     if item.path.parent.name == "hive_acid":
         return "hive_acid"
+    is_slow = item.get_closest_marker("servers") or parameter(item, "postgres_version")
+    if is_slow and {"fdw_server", "hs2", "each_hs2"}.intersection(item.fixturenames):
+        return "fdw"
     if parameter(item, "postgres_version"):
         return "postgres18"
     words = [*item.fixturenames, *re.split(r"\W", item.name)]
@@ -74,8 +80,14 @@ def system_postgres(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def postgres_18(tmp_path_factory):
-    with from_conda_forge(18) as programs, Postgres(tmp_path_factory.mktemp("postgres"), programs) as server:
+def programs_18():
+    with from_conda_forge(18) as programs:
+        yield programs
+
+
+@pytest.fixture(scope="session")
+def postgres_18(tmp_path_factory, programs_18):
+    with Postgres(tmp_path_factory.mktemp("postgres"), programs_18) as server:
         yield server
 
 
@@ -128,6 +140,7 @@ def pytest_generate_tests(metafunc):
     marked = any(mark.args[0] == "target" for mark in metafunc.definition.iter_markers("parametrize"))
     if "target" in metafunc.fixturenames and not marked:
         metafunc.parametrize("target", list(TARGETS), indirect=True)
-    runs_twice = any(map(metafunc.definition.path.match, ON_POSTGRES_18))
+    is_listed = any(map(metafunc.definition.path.match, ON_POSTGRES_18))
+    runs_twice = is_listed or "fdw_server" in metafunc.fixturenames
     if runs_twice and not why_not_on_postgres_18(metafunc.config):
         metafunc.parametrize("postgres_version", [None, 18], ids=["system", "pg18"])

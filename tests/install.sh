@@ -5,7 +5,7 @@
 build_packages=(gcc libc6-dev make cmake pkg-config libuv1-dev libyaml-dev libyajl-dev libpcre2-dev
     libsqlite3-dev zlib1g-dev libmicrohttpd-dev libtalloc-dev uthash-dev nettle-dev libunistring-dev)
 plugin_packages=(libpq-dev unixodbc-dev libcurl4-openssl-dev libexpat1-dev libsasl2-dev libssl-dev
-    libkrb5-dev librdkafka-dev)
+    libkrb5-dev librdkafka-dev postgresql-server-dev-all)
 test_packages=(libcmocka-dev python3 python3-pytest python3-pytest-xdist python3-psycopg2 python3-yaml postgresql pgbouncer
     sqlite3 unixodbc prometheus iproute2 util-linux libfaketime)
 

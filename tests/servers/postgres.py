@@ -106,7 +106,7 @@ class Database:
 class Postgres(Server):
     """Trusts every client on loopback. Has the roles `sync`, `analyst` and `etl`.
 
-    `programs` is the folder of another version than the system's.
+    `programs` is the folder of another version than the system's. `variables` are added to its environment.
     """
 
     name = "postgres"
@@ -115,6 +115,7 @@ class Postgres(Server):
         super().__init__(folder)
         self.programs = programs or program("postgres").parent
         self.settings = {"fsync": "off", "unix_socket_directories": "", "timezone": "UTC"} | settings
+        self.variables = {}
         self.admin = Database(self, "postgres")
         self.numbers = itertools.count(1)
         # PostgreSQL does not run as root, and its own user cannot reach into pytest's folders.
@@ -142,6 +143,9 @@ class Postgres(Server):
         settings = self.settings | {"listen_addresses": LOOPBACK, "port": self.port}
         options = [f"--{name}={value}" for name, value in settings.items()]
         return [*self.as_owner, self.programs / "postgres", "-D", self.data, *options]
+
+    def environment(self):
+        return self.variables
 
     def ready(self):
         probe = [program("pg_isready"), "-q", "-h", LOOPBACK, "-p", str(self.port), "-U", "postgres"]
