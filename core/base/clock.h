@@ -22,6 +22,8 @@ typedef enum wait_result {
 
 /* Waits until `fd` (-1 for none) has one of poll()'s `events`, or `stop_fd` is readable. */
 wait_result clock_wait(int fd, short events, int stop_fd, int64_t timeout_ms);
+/* For a program that must do its waiting itself. It may leave by longjmp(). */
+typedef wait_result wait_function(int fd, short events, int stop_fd, int64_t timeout_ms);
 /* False if it was stopped. */
 bool clock_sleep(int stop_fd, int64_t duration_ms);
 #define clock_is_stopped(stop_fd) (!clock_sleep(stop_fd, 0))

@@ -9,7 +9,7 @@ typedef struct cursor cursor;
 
 /*
  * Returns when the result is ready. The cursor lives in the current memory context. If that goes first, as it
- * does after an error, the statement is cancelled in Hive.
+ * does after an error, the statement is cancelled in Hive. The statement is in the encoding of the database.
  */
 cursor *cursor_open(requester who, const char *statement);
 

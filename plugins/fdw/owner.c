@@ -1,10 +1,16 @@
 #include "owner.h"
 
+#include <setjmp.h>
+
 #include "base/memory.h"
+
+static jmp_buf *escape; /* set during without_raising() */
 
 /* This replaces the library's own, which ends the process. All that was allocated so far has an owner. */
 _Noreturn void mem_exhausted(void)
 {
+    if (escape)
+        longjmp(*escape, 1);
     ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
     pg_unreachable();
 }
@@ -15,4 +21,13 @@ void *owner_in(MemoryContext context)
     *callback = (MemoryContextCallback){.func = mem_close, .arg = mem_scope(NULL)};
     MemoryContextRegisterResetCallback(context, callback);
     return callback->arg;
+}
+
+void without_raising(void (*work)(void *argument), void *argument)
+{
+    jmp_buf here;
+    escape = &here;
+    if (setjmp(here) == 0)
+        work(argument);
+    escape = NULL;
 }

@@ -2,13 +2,14 @@
 #include "base/thrift/thrift.h"
 
 #include <assert.h>
+#include <endian.h>
 #include <string.h>
 
 #include "base/bounds.h"
 #include "base/buffer.h"
 
 enum {
-    PULL_BYTES = 1 << 20,
+    PULL_BYTES = 64 << 10,
     MAX_METHOD_BYTES = 256,
     STRICT_VERSION = 0x8001,
 };
@@ -31,6 +32,12 @@ static int64_t big_endian(const uint8_t *bytes, int size)
     return (int64_t)value;
 }
 
+/* `header` is a list's: the type of its items, then their count. */
+static bool can_pack(const uint8_t *header)
+{
+    return header[0] <= THRIFT_STRING && fixed_size(header[0]) > 0;
+}
+
 /* ---- Measuring ---- */
 
 typedef struct measurer {
@@ -42,6 +49,7 @@ typedef struct measurer {
     size_t values;
     size_t max_values;
     size_t text_bytes;
+    bool packs_lists;
     bool overran; /* max_bytes */
     errbuf *error;
 } measurer;
@@ -57,10 +65,9 @@ static bool advance(measurer *self, size_t size)
                                self->at);
     self->at += size;
     while (self->stream && self->pulled.size < self->at) {
-        const size_t missing = self->at - self->pulled.size;
-        const size_t step = missing < PULL_BYTES ? missing : PULL_BYTES;
-        if (!self->stream->pull(self->stream->context, buffer_reserve(&self->pulled, step), step,
-                                self->error))
+        char *room = buffer_reserve(&self->pulled, PULL_BYTES);
+        const size_t step = self->stream->pull(self->stream->context, room, PULL_BYTES, self->error);
+        if (step == 0)
             return false;
         buffer_resize(&self->pulled, self->pulled.size + step);
         self->data = (const uint8_t *)self->pulled.data;
@@ -71,6 +78,15 @@ static bool advance(measurer *self, size_t size)
 static int64_t just_read(const measurer *self, int size)
 {
     return big_endian(self->data + self->at - size, size);
+}
+
+/* The length of a string or a container, which ends its fixed part. */
+static bool read_length(const measurer *self, size_t *length)
+{
+    uint32_t word;
+    memcpy(&word, self->data + self->at - sizeof(word), sizeof(word));
+    *length = be32toh(word);
+    return *length <= INT32_MAX || error_set(self->error, "the Thrift data has a negative length");
 }
 
 static bool count_values(measurer *self, size_t count)
@@ -105,6 +121,16 @@ static bool measure_items(measurer *self, size_t count, size_t type_count, int d
     return true;
 }
 
+static bool measure_packed(measurer *self, int type, size_t count)
+{
+    if (type != THRIFT_STRING)
+        return advance(self, count * (size_t)fixed_size(type));
+    for (size_t length; count > 0; count--)
+        if (!advance(self, 4) || !read_length(self, &length) || !advance(self, length))
+            return false;
+    return true;
+}
+
 static bool measure(measurer *self, int type, int depth)
 {
     const int size = fixed_size(type);
@@ -119,13 +145,16 @@ static bool measure(measurer *self, int type, int depth)
     if (type == THRIFT_STRUCT)
         return measure_fields(self, depth + 1);
 
-    const int64_t length = just_read(self, 4);
-    if (length < 0)
-        return error_set(self->error, "the Thrift data has a negative length");
+    size_t length;
+    if (!read_length(self, &length))
+        return false;
+    const uint8_t *header = self->data + self->at - size;
+    if (type == THRIFT_LIST && self->packs_lists && can_pack(header))
+        return measure_packed(self, header[0], length);
     if (type != THRIFT_STRING)
-        return measure_items(self, (size_t)length, type == THRIFT_MAP ? 2 : 1, depth + 1);
-    self->text_bytes += (size_t)length + 1;
-    return advance(self, (size_t)length);
+        return measure_items(self, length, type == THRIFT_MAP ? 2 : 1, depth + 1);
+    self->text_bytes += length + 1;
+    return advance(self, length);
 }
 
 /* ---- Building, from bytes that were measured ---- */
@@ -137,6 +166,7 @@ typedef struct builder {
      * whose count is not known yet, wait at its start. */
     thrift *waiting;
     thrift *placed;
+    bool packs_lists;
 } builder;
 
 static thrift build(builder *self, uint8_t type);
@@ -176,6 +206,16 @@ static void build_string(builder *self, thrift *out)
     self->at += out->size;
 }
 
+static void pass_over_items(builder *self, const thrift *list)
+{
+    const thrift_packed_list packed = thrift_packed(list);
+    if (packed.type != THRIFT_STRING)
+        self->at += packed.count * (size_t)fixed_size((int)packed.type);
+    else
+        for (uint32_t item = 0; item < packed.count; item++)
+            self->at += 4 + big_endian(self->at, 4);
+}
+
 static thrift build(builder *self, uint8_t type)
 {
     thrift value = {.type = type, .raw = self->at};
@@ -184,6 +224,8 @@ static thrift build(builder *self, uint8_t type)
         build_string(self, &value);
     else if (type == THRIFT_STRUCT)
         build_fields(self, &value);
+    else if (type == THRIFT_LIST && self->packs_lists && can_pack(value.raw))
+        pass_over_items(self, &value);
     else if (type > THRIFT_STRUCT)
         build_items(self, &value, type == THRIFT_MAP ? 2 : 1);
     else if (type != THRIFT_DOUBLE)
@@ -196,7 +238,8 @@ static const thrift *build_tree(const void *owner, const measurer *measured, thr
 {
     const size_t count = 1 + measured->values;
     thrift *root = mem_reserve(owner, NULL, count * sizeof(thrift) + measured->text_bytes, 1);
-    builder self = {measured->data + start, (char *)(root + count), root + 1, root + count};
+    builder self = {measured->data + start, (char *)(root + count), root + 1, root + count,
+                    measured->packs_lists};
     *root = build(&self, (uint8_t)type);
     assert(self.placed == root + 1); /* the two passes agree */
     return root;
@@ -204,15 +247,23 @@ static const thrift *build_tree(const void *owner, const measurer *measured, thr
 
 /* ---- Values and messages ---- */
 
+static bool ends_here(const measurer *self, size_t size)
+{
+    return self->at == size || error_set(self->error, "%zu bytes follow the Thrift value", size - self->at);
+}
+
 const thrift *thrift_from_binary(const void *owner, thrift_type type, const void *data, size_t size,
                                  errbuf *error)
 {
     measurer self = {.data = data, .max_bytes = size, .max_values = LIMIT_VALUES, .error = error};
-    if (!measure(&self, (int)type, 0))
-        return NULL;
-    if (self.at < size)
-        return FAIL_WITH(NULL, error, "%zu bytes follow the Thrift value", size - self.at);
-    return build_tree(owner, &self, type, 0);
+    return measure(&self, (int)type, 0) && ends_here(&self, size) ? build_tree(owner, &self, type, 0) : NULL;
+}
+
+thrift_packed_list thrift_packed(const thrift *list)
+{
+    if (!thrift_is(list, THRIFT_LIST))
+        return (thrift_packed_list){THRIFT_STOP};
+    return (thrift_packed_list){list->raw[0], (uint32_t)big_endian(list->raw + 1, 4), list->raw + 5};
 }
 
 static bool read_header(measurer *self, thrift_message *message)
@@ -243,12 +294,13 @@ const thrift_message *thrift_read_message(const void *owner, const thrift_stream
         .pulled = buffer_new(message),
         .max_bytes = stream->max_bytes,
         .max_values = stream->max_values ? stream->max_values : LIMIT_VALUES,
+        .packs_lists = stream->packs_lists,
         .error = error,
     };
     self.data = (const uint8_t *)self.pulled.data;
     const bool has_header = read_header(&self, message);
     const size_t start = self.at;
-    if (!has_header || !measure(&self, THRIFT_STRUCT, 0)) {
+    if (!has_header || !measure(&self, THRIFT_STRUCT, 0) || !ends_here(&self, self.pulled.size)) {
         if (stream->too_large && (self.overran || self.values > self.max_values))
             *stream->too_large = true;
         mem_free(message);

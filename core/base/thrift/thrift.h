@@ -80,16 +80,26 @@ typedef struct thrift_message {
 } thrift_message;
 
 typedef struct thrift_stream {
-    /* Reads exactly `size` bytes. Most reads are of a few, so it should buffer. */
-    bool (*pull)(void *context, void *data, size_t size, errbuf *error);
+    /* Waits for at least one byte, and gives as many as have come and fit. 0 is a failure. */
+    size_t (*pull)(void *context, void *data, size_t room, errbuf *error);
     void *context;
     size_t max_bytes;  /* of one message */
     size_t max_values; /* in one message; 0 means LIMIT_VALUES */
     bool *too_large;   /* optional: set when one of those two limits refuses a message */
+    bool packs_lists;  /* a list of numbers or strings gets no items: see thrift_packed() */
 } thrift_stream;
 
-/* Pulls one message and not a byte more. It holds its own bytes; free it with mem_free(). */
+/* Pulls the one message that is due. It holds its own bytes; free it with mem_free(). */
 const thrift_message *thrift_read_message(const void *owner, const thrift_stream *stream, errbuf *error);
+
+/* A list of the binary protocol, as it came. All its items are there, and their lengths are right. */
+typedef struct thrift_packed_list {
+    thrift_type type; /* of the items; THRIFT_STOP if the value is no list */
+    uint32_t count;
+    const uint8_t *items;
+} thrift_packed_list;
+
+thrift_packed_list thrift_packed(const thrift *list);
 
 /*
  * Writes Thrift's binary protocol. Each call takes the field's id, or THRIFT_ITEM in a container and at the
@@ -105,6 +115,8 @@ void thrift_open_message(buffer *out, thrift_message_type type, const char *name
 void thrift_open_struct(buffer *out, int16_t id);
 void thrift_close_struct(buffer *out);
 void thrift_open_list(buffer *out, int16_t id, thrift_type items, uint32_t count);
+/* Put its keys and values by turns. */
+void thrift_open_map(buffer *out, int16_t id, thrift_type keys, thrift_type values, uint32_t count);
 
 /* A boolean, or an integer of the width that `type` says. */
 void thrift_put_integer(buffer *out, int16_t id, thrift_type type, int64_t value);

@@ -43,6 +43,14 @@ void thrift_open_list(buffer *out, int16_t id, thrift_type items, uint32_t count
     add_big_endian(out, count, 4);
 }
 
+void thrift_open_map(buffer *out, int16_t id, thrift_type keys, thrift_type values, uint32_t count)
+{
+    add_field(out, id, THRIFT_MAP);
+    add_big_endian(out, keys, 1);
+    add_big_endian(out, values, 1);
+    add_big_endian(out, count, 4);
+}
+
 void thrift_put_integer(buffer *out, int16_t id, thrift_type type, int64_t value)
 {
     const size_t size = type == THRIFT_I64 ? 8 : type == THRIFT_I32 ? 4 : type == THRIFT_I16 ? 2 : 1;

@@ -365,7 +365,7 @@ cluster *cluster_new(const void *owner, const hcs_host *host, const hcs_setting 
     self->where = mem_move(self, where);
     self->excluded = buffer_new(self);
     self->web = http_new(self, host, options);
-    self->identity = kerberos_new(self, host, host->setting(options, "kerberos"));
+    self->identity = kerberos_from_section(self, host, host->setting(options, "kerberos"));
     talloc_set_destructor(self, cancel_token);
 
     CURL *curl = http_handle(self->web);

@@ -60,6 +60,7 @@ typedef struct hs2_batch {
     uint32_t row_count;
     uint32_t column_count;
     hs2_column *columns;
+    size_t size; /* in bytes, as it came */
 } hs2_batch;
 
 /* No NUL follows them. */

@@ -17,9 +17,7 @@ const hcs_option kerberos_options[] = {
 };
 
 struct kerberos {
-    const char *service; /* these three are optional */
-    const char *principal;
-    const char *keytab;
+    kerberos_settings settings;
     krb5_context context;
     krb5_ccache private_cache;
     int64_t renew_at_ms;
@@ -28,6 +26,8 @@ struct kerberos {
 
 static int release(kerberos *self)
 {
+    if (self->context)
+        kerberos_leave(self); /* a wait may have left a handshake by longjmp() */
     if (self->private_cache)
         krb5_cc_destroy(self->context, self->private_cache);
     if (self->context)
@@ -35,21 +35,31 @@ static int release(kerberos *self)
     return 0;
 }
 
-kerberos *kerberos_new(const void *owner, const hcs_host *host, const hcs_setting *section)
+kerberos_settings kerberos_read_section(const hcs_host *host, const hcs_setting *section)
 {
-    if (!section || !section->line)
-        return NULL;
+    return (kerberos_settings){
+        .service = host->setting(section, "service")->text,
+        .principal = host->setting(section, "principal")->text,
+        .keytab = host->setting(section, "keytab")->text,
+    };
+}
+
+kerberos *kerberos_new(const void *owner, kerberos_settings settings)
+{
     kerberos *self = mem_new(owner, kerberos);
-    self->service = host->setting(section, "service")->text;
-    self->principal = host->setting(section, "principal")->text;
-    self->keytab = host->setting(section, "keytab")->text;
+    self->settings = settings;
     talloc_set_destructor(self, release);
     return self;
 }
 
+kerberos *kerberos_from_section(const void *owner, const hcs_host *host, const hcs_setting *section)
+{
+    return section && section->line ? kerberos_new(owner, kerberos_read_section(host, section)) : NULL;
+}
+
 const char *kerberos_service(const kerberos *self, const char *otherwise)
 {
-    return self->service ? self->service : otherwise;
+    return self->settings.service ? self->settings.service : otherwise;
 }
 
 static hcs_status explain(const kerberos *self, krb5_error_code code, errbuf *error)
@@ -99,15 +109,15 @@ static krb5_error_code keep_ticket(kerberos *self, krb5_creds *ticket)
 /* The keytab is read anew each time, so that keys can be rotated under a running daemon. */
 static hcs_status log_in(kerberos *self, errbuf *error)
 {
-    if (access(self->keytab, R_OK) != 0)
+    if (access(self->settings.keytab, R_OK) != 0)
         return FAIL_WITH(HCS_FATAL, error, "%s", strerror(errno));
     krb5_keytab keytab = NULL;
     krb5_principal principal = NULL;
     krb5_creds ticket = {0};
-    krb5_error_code code = krb5_kt_resolve(self->context, self->keytab, &keytab);
+    krb5_error_code code = krb5_kt_resolve(self->context, self->settings.keytab, &keytab);
     if (!code)
-        code = self->principal ? krb5_parse_name(self->context, self->principal, &principal)
-                               : first_principal(self, keytab, &principal);
+        code = self->settings.principal ? krb5_parse_name(self->context, self->settings.principal, &principal)
+                                        : first_principal(self, keytab, &principal);
     if (!code)
         code = krb5_get_init_creds_keytab(self->context, &ticket, principal, keytab, 0, NULL, NULL);
     if (!code)
@@ -138,7 +148,7 @@ static hcs_status use_keytab(kerberos *self, errbuf *error)
     const hcs_status status = clock_wall_ms() < self->renew_at_ms ? HCS_OK : log_in(self, error);
     if (status == HCS_OK || clock_wall_ms() < self->expires_at_ms)
         return choose(self, self->private_cache, error);
-    error_wrap(error, "cannot get a Kerberos ticket with the keytab %s", self->keytab);
+    error_wrap(error, "cannot get a Kerberos ticket with the keytab %s", self->settings.keytab);
     return status;
 }
 
@@ -146,8 +156,8 @@ static krb5_error_code find_user_cache(const kerberos *self, krb5_ccache *cache)
 {
     krb5_principal principal = NULL;
     krb5_error_code code;
-    if (self->principal) {
-        code = krb5_parse_name(self->context, self->principal, &principal);
+    if (self->settings.principal) {
+        code = krb5_parse_name(self->context, self->settings.principal, &principal);
         if (!code)
             code = krb5_cc_cache_match(self->context, principal, cache);
     } else {
@@ -181,7 +191,7 @@ hcs_status kerberos_enter(kerberos *self, errbuf *error)
         error_wrap(error, "cannot read Kerberos's configuration (krb5.conf)");
         return status;
     }
-    return self->keytab ? use_keytab(self, error) : use_user_cache(self, error);
+    return self->settings.keytab ? use_keytab(self, error) : use_user_cache(self, error);
 }
 
 void kerberos_leave(const kerberos *self)

@@ -21,8 +21,12 @@ typedef struct kerberos_settings {
 /* The `members` of a section named `kerberos`: service, principal and keytab. */
 extern const hcs_option kerberos_options[];
 
-/* NULL if the user did not write the section. Does no I/O. Free it with mem_free(). */
-kerberos *kerberos_new(const void *owner, const hcs_host *host, const hcs_setting *section);
+kerberos_settings kerberos_read_section(const hcs_host *host, const hcs_setting *section);
+
+/* Does no I/O. The settings' texts must outlast it. Free it with mem_free(). */
+kerberos *kerberos_new(const void *owner, kerberos_settings settings);
+/* The same, but NULL if the user did not write the section. */
+kerberos *kerberos_from_section(const void *owner, const hcs_host *host, const hcs_setting *section);
 
 /* The `service` option: the first part of the server's principal. */
 const char *kerberos_service(const kerberos *self, const char *otherwise);

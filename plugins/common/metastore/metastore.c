@@ -124,7 +124,7 @@ static void read_settings(metastore *self, const hcs_setting *block)
         .framed = host->setting(block, "framed")->number,
         .tls = host->setting(block, "tls")->number || ca_file,
         .ca_file = ca_file,
-        .kerberos = kerberos_new(self, host, host->setting(block, "kerberos")),
+        .kerberos = kerberos_from_section(self, host, host->setting(block, "kerberos")),
         .timeout_ms = self->timeout_ms < LONGEST_CONNECT_MS ? self->timeout_ms : LONGEST_CONNECT_MS,
         .stop_fd = host->stop_fd,
         .max_reply_bytes = MAX_REPLY_BYTES,

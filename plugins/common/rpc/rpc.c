@@ -54,6 +54,11 @@ hcs_status rpc_connect(const void *owner, const rpc_settings *settings, rpc **co
     return status;
 }
 
+void rpc_wait_with(rpc *self, wait_function *wait)
+{
+    wire_wait_with(self->wire, wait);
+}
+
 /* ---- Frames ---------------------------------------------------------------------------------------- */
 
 static bool send_message(rpc *self, const buffer *message, errbuf *error)
@@ -91,26 +96,23 @@ static bool begin_frame(rpc *self, errbuf *error)
     return !self->seal || unseal_frame(self, size, error);
 }
 
-static bool pull(void *context, void *data, size_t size, errbuf *error)
+static size_t pull(void *context, void *data, size_t room, errbuf *error)
 {
     rpc *self = context;
     if (!self->framed)
-        return wire_receive(self->wire, data, size, error);
-    for (char *out = data; size > 0;) {
-        if (self->frame_left == 0 && !begin_frame(self, error))
-            return false;
-        const size_t step = size < self->frame_left ? size : self->frame_left;
-        if (self->seal) {
-            memcpy(out, self->unsealed, step);
-            self->unsealed += step;
-        } else if (!wire_receive(self->wire, out, step, error)) {
-            return false;
-        }
-        self->frame_left -= step;
-        out += step;
-        size -= step;
+        return wire_receive_some(self->wire, data, room, error);
+    while (self->frame_left == 0)
+        if (!begin_frame(self, error))
+            return 0;
+    size_t step = room < self->frame_left ? room : self->frame_left;
+    if (self->seal) {
+        memcpy(data, self->unsealed, step);
+        self->unsealed += step;
+    } else {
+        step = wire_receive_some(self->wire, data, step, error);
     }
-    return true;
+    self->frame_left -= step;
+    return step;
 }
 
 /* ---- Calls ----------------------------------------------------------------------------------------- */
@@ -137,7 +139,7 @@ buffer rpc_open_request(const void *owner)
     return arguments;
 }
 
-static const thrift_message *exchange(rpc *self, const void *owner, const rpc_request *request, errbuf *error)
+rpc_result rpc_send(rpc *self, const rpc_request *request, errbuf *error)
 {
     self->sequence = self->sequence % INT32_MAX + 1;
     AUTO_FREE buffer call = buffer_new(self);
@@ -145,16 +147,7 @@ static const thrift_message *exchange(rpc *self, const void *owner, const rpc_re
     buffer_add(&call, request->arguments.data, request->arguments.size);
     thrift_close_struct(&call);
     wire_allow(self->wire, request->timeout_ms);
-    const bool sent = send_message(self, &call, error);
-
-    const thrift_stream stream = {
-        .pull = pull,
-        .context = self,
-        .max_bytes = self->max_reply_bytes,
-        .max_values = self->max_reply_bytes / LEAST_BYTES_PER_VALUE,
-        .too_large = &self->too_large,
-    };
-    return sent ? thrift_read_message(owner, &stream, error) : NULL;
+    return send_message(self, &call, error) ? RPC_OK : diagnose(self, error);
 }
 
 static rpc_result quote_exception(rpc_result result, const thrift *exception, errbuf *error)
@@ -163,11 +156,20 @@ static rpc_result quote_exception(rpc_result result, const thrift *exception, er
     return FAIL_WITH(result, error, "%s", message ? message : "the server gave no reason");
 }
 
-rpc_result rpc_call(rpc *self, const void *owner, const rpc_request *request, const thrift **value,
-                    errbuf *error)
+rpc_result rpc_receive(rpc *self, const void *owner, const rpc_request *request, const thrift **value,
+                       errbuf *error)
 {
+    const thrift_stream stream = {
+        .pull = pull,
+        .context = self,
+        .max_bytes = self->max_reply_bytes,
+        .max_values = self->max_reply_bytes / LEAST_BYTES_PER_VALUE,
+        .too_large = &self->too_large,
+        .packs_lists = request->packs_lists,
+    };
     *value = NULL;
-    const thrift_message *reply = exchange(self, owner, request, error);
+    wire_allow(self->wire, request->timeout_ms);
+    const thrift_message *reply = thrift_read_message(owner, &stream, error);
     if (!reply)
         return diagnose(self, error);
     self->has_answered = true;
@@ -179,4 +181,12 @@ rpc_result rpc_call(rpc *self, const void *owner, const rpc_request *request, co
         return FAIL_WITH(RPC_BROKEN, error, "the server's reply is not to the call of %s", request->method);
     const thrift *field = *value = thrift_first(reply->body);
     return field && field->id != 0 ? quote_exception(RPC_RAISED, field, error) : RPC_OK;
+}
+
+rpc_result rpc_call(rpc *self, const void *owner, const rpc_request *request, const thrift **value,
+                    errbuf *error)
+{
+    *value = NULL;
+    const rpc_result sent = rpc_send(self, request, error);
+    return sent == RPC_OK ? rpc_receive(self, owner, request, value, error) : sent;
 }

@@ -3,6 +3,7 @@
 #define HCATSYNC_COMMON_RPC_H
 
 #include "base/address.h"
+#include "base/clock.h"
 #include "base/thrift/thrift.h"
 #include "common/kerberos/kerberos.h"
 
@@ -18,6 +19,7 @@ typedef struct rpc_settings {
     const char *plain_password;
     int64_t timeout_ms; /* to connect and log in */
     int stop_fd;
+    wait_function *wait; /* optional: instead of clock_wait() */
     size_t max_reply_bytes;
 } rpc_settings;
 
@@ -38,11 +40,13 @@ bool rpc_parse_uri(const void *owner, const char *uri, uint16_t default_port, se
 
 /* Gives HCS_OK, HCS_DISCONNECTED if waiting may help, or HCS_FATAL. mem_free() closes the connection. */
 hcs_status rpc_connect(const void *owner, const rpc_settings *settings, rpc **connection, errbuf *error);
+void rpc_wait_with(rpc *self, wait_function *wait);
 
 typedef struct rpc_request {
     const char *method;
     buffer arguments; /* fields, from thrift_put_*(), with no struct around them */
     int64_t timeout_ms;
+    bool packs_lists; /* of the reply: see thrift_packed() */
 } rpc_request;
 
 /* The arguments of a method that takes one struct. Add its fields, and end it with thrift_close_struct(). */
@@ -54,5 +58,10 @@ buffer rpc_open_request(const void *owner);
  */
 rpc_result rpc_call(rpc *self, const void *owner, const rpc_request *request, const thrift **value,
                     errbuf *error);
+
+/* The two halves of rpc_call(), for a caller that has work to do meanwhile. Each has the whole timeout. */
+rpc_result rpc_send(rpc *self, const rpc_request *request, errbuf *error);
+rpc_result rpc_receive(rpc *self, const void *owner, const rpc_request *request, const thrift **value,
+                       errbuf *error);
 
 #endif

@@ -51,7 +51,7 @@ __attribute__((constructor)) static void set_up_cyrus(void)
 
 static bool send_step(wire *connection, char status, const void *token, size_t size, errbuf *error)
 {
-    AUTO_FREE buffer step = buffer_new(NULL);
+    AUTO_FREE buffer step = buffer_new(connection);
     buffer_add_char(&step, status);
     thrift_put_string(&step, THRIFT_ITEM, token, size);
     return wire_send(connection, &step, error);
@@ -92,8 +92,8 @@ static hcs_status log_in_plain(wire *connection, const rpc_settings *settings, e
 {
     if (!send_step(connection, STEP_START, "PLAIN", strlen("PLAIN"), error))
         return unanswered(connection, error);
-    AUTO_FREE buffer token = buffer_new(NULL);
-    AUTO_FREE buffer answer = buffer_new(NULL);
+    AUTO_FREE buffer token = buffer_new(connection);
+    AUTO_FREE buffer answer = buffer_new(connection);
     buffer_format(&token, "%c%s%c%s", '\0', settings->plain_user, '\0', settings->plain_password);
     const hcs_status status = take_step(connection, STEP_COMPLETE, token.data, token.size, &answer, error);
     if (sasl_is_refusal(wire_first_byte(connection)))

@@ -17,6 +17,8 @@
 struct wire {
     int fd;
     int stop_fd;
+    wait_function *wait;
+    struct addrinfo *addresses;
     BIO *stream; /* the socket, or TLS over it */
     int64_t timeout_ms;
     int64_t deadline_ms;
@@ -29,6 +31,8 @@ struct wire {
 static int hang_up(wire *self)
 {
     BIO_free_all(self->stream);
+    if (self->addresses)
+        freeaddrinfo(self->addresses);
     if (self->fd >= 0)
         close(self->fd);
     return 0;
@@ -40,9 +44,14 @@ void wire_allow(wire *self, int64_t timeout_ms)
     self->deadline_ms = clock_steady_ms() + timeout_ms;
 }
 
+void wire_wait_with(wire *self, wait_function *wait)
+{
+    self->wait = wait;
+}
+
 static bool await(const wire *self, short events, errbuf *error)
 {
-    switch (clock_wait(self->fd, events, self->stop_fd, self->deadline_ms - clock_steady_ms())) {
+    switch (self->wait(self->fd, events, self->stop_fd, self->deadline_ms - clock_steady_ms())) {
     case WAIT_READY:
         return true;
     case WAIT_STOPPED:
@@ -92,16 +101,15 @@ static bool reach(wire *self, const server_address *address, errbuf *error)
 {
     char port[8];
     snprintf(port, sizeof(port), "%u", address->port);
-    struct addrinfo *found;
-    const int code = getaddrinfo(address->host, port, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    const struct addrinfo wanted = {.ai_socktype = SOCK_STREAM};
+    const int code = getaddrinfo(address->host, port, &wanted, &self->addresses);
     if (code)
         return error_set(error, "cannot look up the host: %s", gai_strerror(code));
     bool reached = false;
-    for (const struct addrinfo *each = found; each && !reached; each = each->ai_next) {
+    for (const struct addrinfo *each = self->addresses; each && !reached; each = each->ai_next) {
         wire_allow(self, self->timeout_ms);
         reached = dial(self, each, error);
     }
-    freeaddrinfo(found);
     return reached;
 }
 
@@ -153,6 +161,7 @@ hcs_status wire_connect(const void *owner, const rpc_settings *settings, wire **
     wire *self = *connection = mem_new(owner, wire);
     self->fd = self->first_byte = -1;
     self->stop_fd = settings->stop_fd;
+    self->wait = settings->wait ? settings->wait : clock_wait;
     self->timeout_ms = settings->timeout_ms;
     talloc_set_destructor(self, hang_up);
     ERR_clear_error();
@@ -193,18 +202,22 @@ static bool refill(wire *self, errbuf *error)
     return true;
 }
 
+size_t wire_receive_some(wire *self, void *data, size_t room, errbuf *error)
+{
+    if (self->taken == self->filled && !refill(self, error))
+        return 0;
+    const size_t ready = self->filled - self->taken;
+    const size_t step = ready < room ? ready : room;
+    memcpy(data, self->received + self->taken, step);
+    self->taken += step;
+    return step;
+}
+
 bool wire_receive(wire *self, void *data, size_t size, errbuf *error)
 {
-    for (uint8_t *out = data; size > 0;) {
-        if (self->taken == self->filled && !refill(self, error))
+    for (size_t done = 0, step; done < size; done += step)
+        if (!(step = wire_receive_some(self, (char *)data + done, size - done, error)))
             return false;
-        const size_t ready = self->filled - self->taken;
-        const size_t step = ready < size ? ready : size;
-        memcpy(out, self->received + self->taken, step);
-        self->taken += step;
-        out += step;
-        size -= step;
-    }
     return true;
 }
 

@@ -9,8 +9,11 @@ typedef struct wire wire;
 /* The timeout of `settings` starts now, and runs on until the next wire_allow(). */
 hcs_status wire_connect(const void *owner, const rpc_settings *settings, wire **connection, errbuf *error);
 void wire_allow(wire *self, int64_t timeout_ms);
+void wire_wait_with(wire *self, wait_function *wait);
 
 bool wire_send(wire *self, const buffer *bytes, errbuf *error);
+/* Waits for at least one byte, and gives as many as have come and fit. 0 is a failure. */
+size_t wire_receive_some(wire *self, void *data, size_t room, errbuf *error);
 /* Each receives exactly `size` bytes. */
 bool wire_receive(wire *self, void *data, size_t size, errbuf *error);
 bool wire_append(wire *self, buffer *out, size_t size, errbuf *error);

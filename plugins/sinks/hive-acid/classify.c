@@ -3,11 +3,7 @@
 
 #include <string.h>
 
-#include "base/text.h"
-
-enum {
-    HEADLINE_BYTES = 400
-};
+#include "common/hiveserver2/hiveserver2.h"
 
 static bool mentions(const char *message, const char *const *signs)
 {
@@ -16,19 +12,6 @@ static bool mentions(const char *message, const char *const *signs)
             return true;
     }
     return false;
-}
-
-/* The first line says what failed, and the last cause of a Java trace says why. */
-static void summarize(const char *message, errbuf *error)
-{
-    static const char marker[] = "\nCaused by: ";
-    const char *cause = "";
-    for (const char *at = message; (at = strstr(at, marker)); cause = at)
-        at += strlen(marker);
-    const size_t line = strcspn(message, "\n");
-    const size_t fit = text_fit(message, *cause ? HEADLINE_BYTES : sizeof(error->text));
-    error_set(error, "Hive says: %.*s%s%.*s", (int)(line < fit ? line : fit), message,
-              *cause ? ", because of " : "", (int)strcspn(cause, "\n"), cause);
 }
 
 /* SQLSTATE cannot tell these apart: a metastore that is down is 42000, just as a missing privilege is. */
@@ -42,7 +25,7 @@ hcs_status link_classify(const char *message, errbuf *error)
                                          "Error in acquiring locks", "JDO",
                                          "FAILED: Execution Error",  NULL};
     static const char *const compile_error[] = {"FAILED: ", "SemanticException", NULL};
-    summarize(message, error);
+    hs2_summarize(message, error);
     if (mentions(message, lost_session))
         return HCS_DISCONNECTED;
     if (strstr(message, "DataConstraintViolationError"))

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "common/rpc/rpc.h"
+#include "common/hiveserver2/hiveserver2.h"
 
 const hcs_option hive_options[] = {
     {.name = "uri", .help = "HiveServer2's binary port, as thrift://HOST:10000"},
@@ -62,7 +62,7 @@ static hcs_status check_thrift(const hcs_host *host, const hcs_setting *options)
         return host->reject(host, options, "give `uri` or `odbc`, to say where HiveServer2 is");
     AUTO_FREE void *scratch = mem_scope(NULL);
     errbuf error;
-    if (!rpc_parse_uri(scratch, uri->text, HIVE_PORT, &(server_address){0}, &error))
+    if (!hs2_check_uri(scratch, uri->text, &error))
         return host->reject(host, uri, "%s", error.text);
 
     const char *auth = link_auth(host, options);

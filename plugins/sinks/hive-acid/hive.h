@@ -44,10 +44,6 @@ hcs_status hive_has(hive *self, const char *database, const char *table, bool *h
 
 /* ---- The two ways to HiveServer2, for hive.c: link_thrift.c and link_odbc.c ---- */
 
-enum {
-    HIVE_PORT = 10000
-};
-
 typedef struct hive_link {
     void *self; /* mem_free() disconnects */
     /* `out` is NULL if no rows are wanted. */

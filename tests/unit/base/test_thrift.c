@@ -46,14 +46,16 @@ static const thrift *from_json(const char *text)
     return thrift_from_json(scope, text, strlen(text), &error);
 }
 
-static bool pull(void *context, void *data, size_t size, errbuf *reason)
+/* A byte at a time, as from a slow peer. */
+static size_t pull(void *context, void *data, size_t room, errbuf *reason)
 {
     buffer *wire = context;
-    if (size > wire->size)
+    assert_true(room > 0);
+    if (wire->size == 0)
         return error_set(reason, "the peer hung up");
-    memcpy(data, wire->data, size);
-    buffer_drop_front(wire, size);
-    return true;
+    memcpy(data, wire->data, 1);
+    buffer_drop_front(wire, 1);
+    return 1;
 }
 
 static const thrift_message *read_message(buffer *wire)
