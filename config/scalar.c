@@ -6,11 +6,10 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 
 #define DIGITS "0123456789"
-#define DAY_MS INT64_C(86400000)
-#define LONGEST_DAYS 3650
 
 typedef struct scalar {
     const reader *reader;
@@ -36,27 +35,9 @@ static bool read_integer(const scalar *value, hcs_setting *out)
 
 static bool read_duration(const scalar *value, hcs_setting *out)
 {
-    static const struct {
-        const char *name;
-        int64_t ms;
-    } UNITS[] = {{"ms", 1}, {"s", 1000}, {"m", 60000}, {"h", 3600000}, {"d", DAY_MS}};
-
-    const size_t digits = strspn(value->text, DIGITS);
-    const char *unit = value->text + digits + strspn(value->text + digits, " ");
-    const int64_t count = strtoll(value->text, NULL, 10);
-    if (digits > 0 && !*unit)
-        return count == 0 || refuse(value, "has no unit", "add ms, s, m, h or d, as in 30s");
-
-    for (size_t i = 0; digits > 0 && i < COUNT_OF(UNITS); i++) {
-        if (!text_equal(unit, UNITS[i].name))
-            continue;
-        if (count > LONGEST_DAYS * DAY_MS / UNITS[i].ms)
-            return refuse(value, "is too long", "write at most 3650d");
-        out->number = count * UNITS[i].ms;
-        return true;
-    }
-    return refuse(value, "is not a duration",
-                  "write a whole number and one of ms, s, m, h or d, as in 1500ms");
+    const clock_duration parsed = clock_parse_duration(value->text);
+    out->number = parsed.ms;
+    return !parsed.fault || refuse(value, parsed.fault, parsed.fix);
 }
 
 /* Sets `number` to the word's place in the list, and `text` to its spelling there. */

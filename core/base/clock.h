@@ -14,6 +14,15 @@ int64_t clock_steady_ms(void);
 /* "2024-03-01T12:00:00.000Z" */
 clock_text clock_format(int64_t wall_ms);
 
+typedef struct clock_duration {
+    int64_t ms;
+    const char *fault; /* NULL, or what to say after the text: "has no unit" */
+    const char *fix;
+} clock_duration;
+
+/* A whole number and a unit, as users write it: "250ms", "5m". */
+clock_duration clock_parse_duration(const char *text);
+
 typedef enum wait_result {
     WAIT_READY,
     WAIT_TIMED_OUT,
