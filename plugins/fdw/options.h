@@ -5,6 +5,21 @@
 #include <postgres.h>
 
 #include <access/attnum.h>
+#include <nodes/pg_list.h>
+
+#include "common/hiveserver2/hiveserver2.h"
+
+/* It goes before the name of a Hive setting, among the options of a server. */
+#define SESSION_PREFIX "session."
+
+/* The value in a list of DefElem, or NULL. */
+const char *option_value(const List *options, const char *name);
+/* The Hive setting that an option of this name sets, or NULL. */
+const char *option_hive_setting(const char *name);
+
+/* All but the user and the password. Raises an error for a bad value, or for options that do not go together.
+ */
+hs2_settings server_settings(const List *options);
 
 /* Hive's names, unquoted. Where no option gives one, it is the name in PostgreSQL. */
 const char *remote_database_name(Oid table);
