@@ -14,8 +14,7 @@
 const char *option_value(const List *options, const char *name)
 {
     ListCell *cell;
-    foreach(cell, options)
-    {
+    foreach(cell, options) {
         DefElem *option = lfirst_node(DefElem, cell);
         if (strcmp(option->defname, name) == 0)
             return defGetString(option);
@@ -128,8 +127,7 @@ static const hs2_property *read_properties(const List *options, size_t *count)
 {
     hs2_property *properties = palloc(list_length(options) * sizeof(*properties));
     ListCell *cell;
-    foreach(cell, options)
-    {
+    foreach(cell, options) {
         DefElem *option = lfirst_node(DefElem, cell);
         const char *setting = option_hive_setting(option->defname);
         if (!setting)

@@ -117,7 +117,8 @@ Datum hcatsync_fdw_validator(PG_FUNCTION_ARGS)
     const List *options = untransformRelOptions(PG_GETARG_DATUM(0));
     const Oid catalog = PG_GETARG_OID(1);
     ListCell *cell;
-    foreach(cell, options) check_option(lfirst_node(DefElem, cell), catalog);
+    foreach(cell, options)
+        check_option(lfirst_node(DefElem, cell), catalog);
     if (catalog == ForeignServerRelationId)
         (void)server_settings(options);
     if (catalog == UserMappingRelationId)
