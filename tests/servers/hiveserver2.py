@@ -195,7 +195,9 @@ class HiveServer2(Server):
         jars = [_job_jar(own, release.job_class)]
         jars += (jar for jar in own if jar.name.startswith(("hive-", "antlr-")))
         jars += self._metastore.libraries()
-        class_path = java.classpath(project, "hiveserver2", "common", more_jars=jars, java8=release.java8)
+        class_path = java.classpath(
+            project, "hiveserver2", "jdbc", "common", more_jars=jars, java8=release.java8
+        )
         properties = {
             "log4j.configurationFile": self.folder / "conf/log4j2.properties",
             "java.io.tmpdir": self.folder / "tmp",

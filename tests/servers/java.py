@@ -17,9 +17,20 @@ from .process import Server, run, wait_until
 
 PROJECTS = Path(__file__).parent / "java"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hcatsync-tests"
+# A log4j2.properties that prints warnings and errors.
+LOGGING = """\
+appender.out.type = Console
+appender.out.name = out
+appender.out.target = SYSTEM_ERR
+appender.out.layout.type = PatternLayout
+appender.out.layout.pattern = %d %p %c{1}: %m%n
+rootLogger.level = WARN
+rootLogger.appenderRef.out.ref = out
+"""
 
 _BUILD_CLASSPATH = "org.apache.maven.plugins:maven-dependency-plugin:3.6.1:build-classpath"
-_OPENED = "io lang lang.reflect net nio util util.concurrent util.concurrent.atomic util.regex"
+_OPENED = """java.io java.lang java.lang.invoke java.lang.reflect java.net java.nio java.util
+    java.util.concurrent java.util.concurrent.atomic java.util.regex sun.nio.ch sun.util.calendar"""
 _FLAGS = [
     "-XX:-UsePerfData",
     "-XX:+UnlockDiagnosticVMOptions",
@@ -29,7 +40,7 @@ _FLAGS = [
     "-Dfile.encoding=UTF-8",
 ]
 _QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
-_OPEN_MODULES = [f"--add-opens=java.base/java.{package}=ALL-UNNAMED" for package in _OPENED.split()]
+_OPEN_MODULES = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in _OPENED.split()]
 
 
 def cached(label: str, key: bytes, build: Callable[[Path], object]) -> Path:

@@ -43,15 +43,6 @@ _AUTHORIZER_SETTINGS = {
     "metastore.filter.hook": "Authorizer$Filter",
     "metastore.pre.event.listeners": "Authorizer$Guard",
 }
-_LOGGING = """\
-appender.out.type = Console
-appender.out.name = out
-appender.out.target = SYSTEM_ERR
-appender.out.layout.type = PatternLayout
-appender.out.layout.pattern = %d %p %c{1}: %m%n
-rootLogger.level = WARN
-rootLogger.appenderRef.out.ref = out
-"""
 
 
 @dataclass(frozen=True)
@@ -179,7 +170,7 @@ class Metastore(java.JavaServer):
         else:
             java.write_site_xml(self.folder / "conf/metastore-site.xml", self.settings)
         java.write_site_xml(self.folder / "conf/core-site.xml", self._hadoop_settings)
-        java.write_whole(self.folder / "conf/log4j2.properties", _LOGGING)
+        java.write_whole(self.folder / "conf/log4j2.properties", java.LOGGING)
         if self._has_schema:
             return
         if self.database is DERBY:
