@@ -68,7 +68,7 @@ class Warehouse:
 
 @contextlib.contextmanager
 def running_warehouse(folder, version):
-    with HiveServer2(folder) as server, server.jdbc() as session:
+    with HiveServer2(folder, version) as server, server.jdbc() as session:
         yield Warehouse(version, server.uri, session.query)
 
 
@@ -84,7 +84,7 @@ def hs2_3(tmp_path_factory):
         yield warehouse
 
 
-@pytest.fixture(params=["hs2"])
+@pytest.fixture(params=["hs2", "hs2_3"])
 def each_hs2(request):
     return request.getfixturevalue(request.param)
 
