@@ -64,4 +64,19 @@ package_plugins(hive "The metastore, notification-log, hdfs-dir and hive-acid pl
 package_plugins(db2 "The sink for Db2 and Big SQL, which needs IBM's ODBC driver." db2)
 package_plugins(kafka "The Kafka source." kafka)
 
+# The extension belongs on the database's machine, where hcatsync need not be.
+if(TARGET fdw)
+  get_target_property(major fdw POSTGRESQL_VERSION)
+  get_target_property(module_folder fdw POSTGRESQL_FOLDER)
+  list(APPEND CPACK_COMPONENTS_ALL fdw)
+  set(CPACK_COMPONENT_FDW_GROUP extension)
+  set(CPACK_DEBIAN_EXTENSION_PACKAGE_NAME postgresql-${major}-hcatsync-fdw)
+  set(CPACK_DEBIAN_EXTENSION_DESCRIPTION "hcatsync_fdw, with which PostgreSQL ${major} reads Hive's tables.")
+  set(CPACK_DEBIAN_EXTENSION_PACKAGE_RECOMMENDS ${CPACK_DEBIAN_HIVE_PACKAGE_RECOMMENDS})
+  # A server that lives elsewhere did not come from that package.
+  if(module_folder MATCHES "^/usr/lib/postgresql/")
+    set(CPACK_DEBIAN_EXTENSION_PACKAGE_DEPENDS postgresql-${major})
+  endif()
+endif()
+
 include(CPack)

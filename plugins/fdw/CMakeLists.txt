@@ -7,6 +7,10 @@ function(ask_pg_config variable question)
   set(${variable} "${answer}" PARENT_SCOPE)
 endfunction()
 
+if(NOT TARGET hiveserver2)
+  message(WARNING "Skipping hcatsync_fdw: hiveserver2 is missing, which needs OpenSSL, Cyrus SASL and Kerberos")
+  return()
+endif()
 ask_pg_config(server_headers includedir-server)
 if(NOT EXISTS "${server_headers}/postgres.h")
   message(WARNING "Skipping hcatsync_fdw: the headers of the PostgreSQL server are missing. "
@@ -25,7 +29,7 @@ ask_pg_config(shared_folder sharedir)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(fdw MODULE ${sources})
-target_link_libraries(fdw PRIVATE $<TARGET_NAME_IF_EXISTS:hiveserver2> model base m)
+target_link_libraries(fdw PRIVATE hiveserver2 model base m)
 target_include_directories(fdw SYSTEM PRIVATE ${server_headers})
 # The server's headers include those of its libraries, which a prefix of its own may hold. They come last,
 # so that they hide none of the libraries that we link.
@@ -36,9 +40,11 @@ target_compile_options(fdw PRIVATE -fno-strict-aliasing -fwrapv -fexcess-precisi
 # Version 15 does not mark the functions that it calls, so a list hides the others, and not the compiler.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_compile_options(fdw PRIVATE -fno-semantic-interposition)
-target_link_options(fdw PRIVATE LINKER:--version-script=${exports})
+target_link_options(fdw PRIVATE LINKER:--version-script=${exports},--gc-sections)
 set_target_properties(fdw PROPERTIES PREFIX "" OUTPUT_NAME hcatsync_fdw C_EXTENSIONS ON
                                      C_VISIBILITY_PRESET default LINK_DEPENDS ${exports})
+# For the package.
+set_target_properties(fdw PROPERTIES POSTGRESQL_VERSION ${major} POSTGRESQL_FOLDER ${module_folder})
 
 # PostgreSQL looks in its own folders only. Who installs into a private prefix expects nothing to be written
 # outside it, and may have no right to.

@@ -24,12 +24,28 @@ def from_conda_forge(version):
 
     Of the tests' caches it uses micromamba's alone, since the server's user may not reach into our home.
     """
-    with tempfile.TemporaryDirectory(prefix="hcatsync-postgres-") as folder:
-        Path(folder).chmod(0o755)
-        prefix = Path(folder, "prefix")
+    with open_folder() as folder:
+        prefix = folder / "prefix"
         channel = ["--override-channels", "-c", "conda-forge"]
         run(["micromamba", "create", "-q", "-y", "-p", prefix, *channel, f"postgresql={version}"])
         yield prefix / "bin"
+
+
+def install_extension(build, destdir=""):
+    """hcatsync_fdw, from that build folder, as a user installs it."""
+    environment = os.environ | {"DESTDIR": destdir}
+    run(["cmake", "--install", build, "--component", "fdw"], env=environment, umask=0o22)
+
+
+@contextlib.contextmanager
+def open_folder():
+    """A temporary folder that the server's user can read.
+
+    Debian's PostgreSQL loads an extension that is installed below the folder named by `extension_destdir`.
+    """
+    with tempfile.TemporaryDirectory(prefix="hcatsync-") as folder:
+        Path(folder).chmod(0o755)
+        yield Path(folder)
 
 
 class Database:

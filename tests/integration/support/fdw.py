@@ -10,14 +10,12 @@ import contextlib
 import fcntl
 import os
 import re
-import tempfile
 import uuid
-from pathlib import Path
 
 import pytest
 from psycopg2.extensions import QuotedString
 from servers.hiveserver2 import HiveServer2
-from servers.postgres import Postgres
+from servers.postgres import Postgres, install_extension, open_folder
 from servers.process import run
 
 from .program import BUILD, IS_SANITIZED, ROOT
@@ -94,12 +92,6 @@ def hive_db(request):
     return request.getfixturevalue("each_hs2" if "each_hs2" in request.fixturenames else "hs2").new_database()
 
 
-def install_extension(build, destdir=""):
-    run(
-        ["cmake", "--install", build, "--component", "fdw"], env=os.environ | {"DESTDIR": destdir}, umask=0o22
-    )
-
-
 def sanitizer_environment():
     """The server is not built with ASan, whose library must be loaded first. It frees little at exit."""
     if not IS_SANITIZED:
@@ -112,11 +104,9 @@ def sanitizer_environment():
 
 @pytest.fixture(scope="session")
 def system_fdw_server(tmp_path_factory):
-    """Debian's PostgreSQL can load an extension from outside its folders. Its user may not reach ours."""
     if not MODULE.exists():
         pytest.skip("hcatsync_fdw was not built")
-    with tempfile.TemporaryDirectory(prefix="hcatsync-extension-") as destdir:
-        Path(destdir).chmod(0o755)
+    with open_folder() as destdir:
         install_extension(BUILD, destdir)
         server = Postgres(tmp_path_factory.mktemp("postgres"), extension_destdir=destdir)
         server.variables = sanitizer_environment()
