@@ -6,6 +6,10 @@
 #include "common/hiveserver2/batch.h"
 #include "common/kerberos/kerberos.h"
 
+enum {
+    HS2_PORT = 10000
+};
+
 typedef enum hs2_auth {
     HS2_AUTH_PLAIN, /* serves Hive's NONE, LDAP, PAM and CUSTOM */
     HS2_AUTH_NOSASL,

@@ -6,10 +6,6 @@
 #include "common/hiveserver2/hiveserver2.h"
 #include "common/rpc/rpc.h"
 
-enum {
-    HS2_PORT = 10000
-};
-
 struct hs2 {
     hs2_settings settings;
     rpc_settings transport;

@@ -108,9 +108,7 @@ hcs_status metastore_check(const hcs_host *host, const hcs_setting *block)
         return host->reject(host, tls, "ca_file is for TLS; remove one of the two");
     for (size_t i = 0; password->text && !tls->text && !has_ca_file && i < trial->server_count; i++)
         if (!address_is_loopback(&trial->servers[i].address))
-            return host->reject(host, password,
-                                "it would cross the network in the clear; set `tls: true`, or `tls: false` "
-                                "if you accept that");
+            return host->reject(host, password, RPC_PASSWORD_IN_THE_CLEAR);
     return HCS_OK;
 }
 

@@ -34,6 +34,10 @@ typedef enum rpc_result {
     RPC_MISMATCH, /* the server wants TLS or SASL, and said so */
 } rpc_result;
 
+/* Why a `password` is refused if `tls` is not written, and the server is on another machine. */
+#define RPC_PASSWORD_IN_THE_CLEAR                                                                            \
+    "it would cross the network in the clear; set `tls: true`, or `tls: false` if you accept that"
+
 /* thrift://HOST:PORT, of which the scheme and the port may be left out. */
 bool rpc_parse_uri(const void *owner, const char *uri, uint16_t default_port, server_address *address,
                    errbuf *error);

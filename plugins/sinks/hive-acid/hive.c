@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "common/hiveserver2/hiveserver2.h"
+#include "common/rpc/rpc.h"
 
 const hcs_option hive_options[] = {
     {.name = "uri", .help = "HiveServer2's binary port, as thrift://HOST:10000"},
@@ -62,7 +63,8 @@ static hcs_status check_thrift(const hcs_host *host, const hcs_setting *options)
         return host->reject(host, options, "give `uri` or `odbc`, to say where HiveServer2 is");
     AUTO_FREE void *scratch = mem_scope(NULL);
     errbuf error;
-    if (!hs2_check_uri(scratch, uri->text, &error))
+    server_address address;
+    if (!rpc_parse_uri(scratch, uri->text, HS2_PORT, &address, &error))
         return host->reject(host, uri, "%s", error.text);
 
     const char *auth = link_auth(host, options);
@@ -74,8 +76,11 @@ static hcs_status check_thrift(const hcs_host *host, const hcs_setting *options)
     if (text_equal(auth, "kerberos") != (kerberos_section->line != 0))
         return host->reject(host, host->setting(options, "auth"),
                             "`auth: kerberos` and a `kerberos` section go together; it may be empty: {}");
-    if (ca_file->text && !host->setting(options, "tls")->number)
+    const hcs_setting *tls = host->setting(options, "tls");
+    if (ca_file->text && !tls->number)
         return host->reject(host, ca_file, "`ca_file` needs `tls: true`");
+    if (password->text && !tls->line && !address_is_loopback(&address))
+        return host->reject(host, password, RPC_PASSWORD_IN_THE_CLEAR);
     return HCS_OK;
 }
 

@@ -27,6 +27,7 @@ def validate(program, *words, status, **options):
         ({"uri": "jdbc:hive2://localhost:1"}, "expected thrift://HOST:PORT"),
         ({"odbc": "DSN=hive", "tls": True}, "`tls` does nothing beside `odbc`"),
         ({"uri": "thrift://localhost", "auth": "nosasl", "password": "x"}, "needs `auth: plain`"),
+        ({"uri": "thrift://hs2.invalid", "password": "x"}, "in the clear"),
         ({"uri": "thrift://localhost", "auth": "kerberos"}, "go together"),
         ({"uri": "thrift://localhost", "ca_file": "ca.pem"}, "needs `tls: true`"),
         ({"uri": "thrift://localhost", "work_database": "a`b"}, "expected a letter"),
@@ -38,6 +39,18 @@ def validate(program, *words, status, **options):
 )
 def test_options_that_cannot_work_are_named(hcatsync, options, complaint):
     assert complaint in validate(hcatsync, status=2, **options)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"uri": "thrift://hs2.invalid", "tls": True},
+        {"uri": "thrift://hs2.invalid", "tls": False},
+        {"uri": "thrift://localhost"},
+    ],
+)
+def test_a_password_is_taken_once_tls_is_decided_or_on_loopback(hcatsync, options):
+    assert "in the clear" not in validate(hcatsync, status=0, password="x", **options)
 
 
 @pytest.mark.parametrize(
