@@ -1,0 +1,38 @@
+/* The table that a statement reads, and as much as is known when the statement is written. */
+#ifndef HCATSYNC_FDW_SOURCE_H
+#define HCATSYNC_FDW_SOURCE_H
+
+#include "describe.h"
+
+#include <nodes/primnodes.h>
+
+/* The planner and EXPLAIN know only the table. A scan that starts knows the rest. */
+typedef struct source {
+    Oid table;
+    const remote_table *description;
+    Datum (*evaluate)(void *context, const Expr *value, bool *is_null);
+    void *context;
+} source;
+
+typedef struct source_column {
+    const char *name; /* in PostgreSQL */
+    Oid type;
+    int32 typmod;
+    bool not_null;
+    const char *quoted;          /* Hive's name */
+    const remote_column *remote; /* NULL without a description */
+    hcs_type remote_type;        /* assumed, without a description */
+} source_column;
+
+source_column source_column_at(const source *self, AttrNumber number);
+
+/* Whether Hive compares the column's values as PostgreSQL compares those of the declared type. */
+bool compares_as_declared(const source_column *column);
+
+/* Raises the error for a column whose type in Hive rules out a statement that has been planned. */
+void report_mismatch(const source *self, const source_column *column);
+
+/* False if it is not known yet. */
+bool source_value(const source *self, const Expr *value, NullableDatum *result);
+
+#endif

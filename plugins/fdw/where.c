@@ -1,0 +1,313 @@
+#include "where.h"
+
+#include <catalog/pg_type.h>
+#include <common/string.h>
+#include <lib/stringinfo.h>
+#include <miscadmin.h>
+#include <nodes/nodeFuncs.h>
+#include <utils/array.h>
+#include <utils/builtins.h>
+#include <utils/lsyscache.h>
+#include <utils/timestamp.h>
+
+#include "family.h"
+#include "literal.h"
+
+enum {
+    /* Hive's compiler is slow on long conditions, and overflows its stack. What exceeds this stays local. */
+    BUDGET = 2000,
+    TEST_COST = 10,
+    MEMBER_COST = 1,
+};
+
+/* These two are told from other texts by their addresses. */
+static const char always[] = "TRUE";
+static const char never[] = "FALSE";
+
+static const char *const operators[] = {
+    [CONDITION_LESS] = "<",      [CONDITION_AT_MOST] = "<=", [CONDITION_EQUAL] = "=",
+    [CONDITION_AT_LEAST] = ">=", [CONDITION_GREATER] = ">",  [CONDITION_UNEQUAL] = "<>",
+};
+
+typedef struct writer {
+    const source *from;
+    int budget;
+    fidelity fidelity;
+    AttrNumber mismatch;
+} writer;
+
+static void lower_fidelity(writer *self, fidelity to)
+{
+    self->fidelity = Max(self->fidelity, to);
+}
+
+static const char *left_out(writer *self)
+{
+    lower_fidelity(self, FIDELITY_WIDER);
+    return always;
+}
+
+static bool can_spend(writer *self, int cost)
+{
+    if (cost > self->budget)
+        return false;
+    self->budget -= cost;
+    return true;
+}
+
+static bool passes_lower(condition_kind kind)
+{
+    return kind == CONDITION_LESS || kind == CONDITION_AT_MOST || kind == CONDITION_UNEQUAL;
+}
+
+static bool passes_higher(condition_kind kind)
+{
+    return kind == CONDITION_GREATER || kind == CONDITION_AT_LEAST || kind == CONDITION_UNEQUAL;
+}
+
+static bool is_range(condition_kind kind)
+{
+    return passes_lower(kind) != passes_higher(kind);
+}
+
+/* ---- Tests of one column ---- */
+
+static const char *operand(const source_column *column)
+{
+    switch (column->remote_type.id) {
+    case HCS_TYPE_DOUBLE:
+        /* The sum is 0 for -0. It also keeps Hive from skipping files by their range, which a NaN spoils. */
+        return psprintf("(%s + 0D)", column->quoted);
+    case HCS_TYPE_VOID:
+    case HCS_TYPE_VARCHAR:
+        /* Hive would cut the literal to the column's length. */
+        return psprintf("CAST(%s AS STRING)", column->quoted);
+    case HCS_TYPE_CHAR:
+        return psprintf("rtrim(CAST(%s AS STRING))", column->quoted);
+    default:
+        return column->quoted;
+    }
+}
+
+static const char *is_not_null(const source_column *column)
+{
+    return psprintf("%s IS NOT NULL", column->quoted);
+}
+
+static const char *compared(const source_column *column, condition_kind kind, const char *value)
+{
+    const char *test = psprintf("%s %s %s", operand(column), operators[kind], value);
+    /* In PostgreSQL, NaN is above all other values. In Hive that depends on the plan. */
+    if (column->remote_type.id == HCS_TYPE_DOUBLE && passes_higher(kind))
+        return psprintf("(%s OR CAST(%s AS STRING) = 'NaN')", test, column->quoted);
+    return test;
+}
+
+/*
+ * PostgreSQL reads the column in the session's time zone to compare it with an instant, and clocks have been
+ * moved by up to a day. A bound that is two days wider is safe, and still prunes most partitions.
+ */
+static literal bound_near(TimestampTz instant, condition_kind kind, const source_column *column)
+{
+    const int64 margin = 2 * USECS_PER_DAY;
+    if (!is_range(kind) || instant < MIN_TIMESTAMP / 2 || instant > END_TIMESTAMP / 2)
+        return (literal){.place = PLACED_NOWHERE};
+    const Timestamp local =
+        DatumGetTimestamp(DirectFunctionCall1(timestamptz_timestamp, TimestampTzGetDatum(instant)));
+    return literal_for(TimestampGetDatum(local + (passes_lower(kind) ? margin : -margin)), TIMESTAMPOID,
+                       &column->remote_type);
+}
+
+static const char *comparison(writer *self, const source_column *column, condition_kind kind, Datum value,
+                              Oid type)
+{
+    if (type == TIMESTAMPTZOID)
+        lower_fidelity(self, FIDELITY_WIDER);
+    const literal bound = type == TIMESTAMPTZOID ? bound_near(DatumGetTimestampTz(value), kind, column)
+                                                 : literal_for(value, type, &column->remote_type);
+    switch (bound.place) {
+    case PLACED_AT:
+        /* Hive orders strings now by UTF-8 and now by UTF-16. Against ASCII, all encodings agree. */
+        if (is_range(kind) && !pg_is_ascii(bound.text))
+            return left_out(self);
+        return compared(column, kind, bound.text);
+    case PLACED_AFTER:
+        if (is_range(kind))
+            return compared(column, passes_lower(kind) ? CONDITION_AT_MOST : CONDITION_GREATER, bound.text);
+        return kind == CONDITION_UNEQUAL ? is_not_null(column) : never;
+    case PLACED_BELOW_ALL:
+        return passes_higher(kind) ? is_not_null(column) : never;
+    case PLACED_ABOVE_ALL:
+        return passes_lower(kind) ? is_not_null(column) : never;
+    default:
+        return left_out(self);
+    }
+}
+
+static const char *listed(const source_column *column, condition_kind kind, const char *members)
+{
+    return psprintf("%s %s (%s)", operand(column), kind == CONDITION_IN ? "IN" : "NOT IN", members);
+}
+
+static const char *membership(writer *self, const source_column *column, condition_kind kind,
+                              ArrayType *array)
+{
+    const bool is_in = kind == CONDITION_IN;
+    const int count = ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
+    if (count == 0)
+        return is_in ? never : always;
+    if (!is_in && array_contains_nulls(array))
+        return never;
+    if (!can_spend(self, count * MEMBER_COST))
+        return left_out(self);
+
+    StringInfoData members;
+    initStringInfo(&members);
+    ArrayIterator each = array_create_iterator(array, 0, NULL);
+    for (NullableDatum member; array_iterate(each, &member.value, &member.isnull);) {
+        if (member.isnull)
+            continue;
+        const literal written = literal_for(member.value, ARR_ELEMTYPE(array), &column->remote_type);
+        if (written.place == PLACED_NOWHERE)
+            return left_out(self);
+        if (written.place == PLACED_AT)
+            appendStringInfo(&members, "%s%s", members.len ? ", " : "", written.text);
+    }
+    if (members.len == 0)
+        return is_in ? never : is_not_null(column);
+    return listed(column, kind, members.data);
+}
+
+/* Hive's own LIKE treats line breaks and backslashes differently. So only abc, abc% and %abc% are sent. */
+static const char *pattern_match(writer *self, const source_column *column, const char *pattern)
+{
+    const char *start = pattern + strspn(pattern, "%");
+    StringInfoData fixed;
+    initStringInfo(&fixed);
+    const char *rest = start;
+    for (; *rest && *rest != '%'; rest++) {
+        if (*rest == '_' || (*rest == '\\' && !*++rest))
+            return left_out(self);
+        appendStringInfoChar(&fixed, *rest);
+    }
+    if (rest[strspn(rest, "%")])
+        return left_out(self);
+    if (start == pattern && !*rest)
+        return compared(column, CONDITION_EQUAL, string_literal(fixed.data));
+    if (fixed.len == 0)
+        return is_not_null(column);
+    if (!*rest)
+        lower_fidelity(self, FIDELITY_WIDER);
+    return psprintf("instr(%s, %s) %s", operand(column), string_literal(fixed.data),
+                    start == pattern ? "= 1" : "> 0");
+}
+
+/* A date outside the years 1 to 9999 cannot be sent either. That is too rare to keep aggregates local for. */
+static fidelity fidelity_for_any_value(const source_column *column, condition_kind kind, Oid type)
+{
+    if (type == TIMESTAMPTZOID)
+        return FIDELITY_WIDER;
+    const family kin = family_of(column->type);
+    const bool is_text = kin == FAMILY_STRING || kin == FAMILY_CHAR;
+    const bool is_comparison = kind != CONDITION_IN && kind != CONDITION_NOT_IN && kind != CONDITION_LIKE;
+    return is_comparison && kin != FAMILY_DOUBLE && !(is_text && is_range(kind)) ? FIDELITY_EXACT
+                                                                                 : FIDELITY_DEPENDS;
+}
+
+static const char *placeholder_test(writer *self, const source_column *column, const condition *test)
+{
+    const Oid type = exprType((const Node *)test->value);
+    const bool is_list = test->kind == CONDITION_IN || test->kind == CONDITION_NOT_IN;
+    if ((is_list ? get_element_type(type) : type) == TIMESTAMPTZOID && !is_range(test->kind))
+        return left_out(self);
+    lower_fidelity(self, fidelity_for_any_value(column, test->kind, type));
+    if (is_list)
+        return listed(column, test->kind, "?");
+    if (test->kind == CONDITION_LIKE)
+        return psprintf("instr(%s, ?) > 0", operand(column));
+    return compared(column, test->kind, "?");
+}
+
+static const char *column_test(writer *self, const condition *test)
+{
+    if (!can_spend(self, TEST_COST))
+        return left_out(self);
+    const source_column column = source_column_at(self->from, test->column);
+    if (test->kind == CONDITION_IS_NULL)
+        return psprintf("%s IS NULL", column.quoted);
+    if (test->kind == CONDITION_IS_NOT_NULL)
+        return is_not_null(&column);
+    if (!compares_as_declared(&column)) {
+        self->mismatch = test->column;
+        return left_out(self);
+    }
+
+    NullableDatum value;
+    if (!source_value(self->from, test->value, &value))
+        return placeholder_test(self, &column, test);
+    if (value.isnull)
+        return never;
+    if (test->kind == CONDITION_IN || test->kind == CONDITION_NOT_IN)
+        return membership(self, &column, test->kind, DatumGetArrayTypeP(value.value));
+    if (test->kind == CONDITION_LIKE)
+        return pattern_match(self, &column, TextDatumGetCString(value.value));
+    return comparison(self, &column, test->kind, value.value, exprType((const Node *)test->value));
+}
+
+/* ---- Conditions ---- */
+
+static const char *written(writer *self, const condition *part, bool is_nested);
+
+/* It stops where PostgreSQL would, so that `$1 = 0 OR n = 10 / $1` does not divide by zero. */
+static const char *junction(writer *self, const condition *whole, bool is_nested)
+{
+    const bool is_and = whole->kind == CONDITION_AND;
+    const char *neutral = is_and ? always : never, *decisive = is_and ? never : always;
+    const int budget = self->budget;
+    StringInfoData text;
+    initStringInfo(&text);
+    int count = 0;
+    ListCell *cell;
+    foreach(cell, whole->parts) {
+        const char *part = written(self, lfirst(cell), true);
+        if (part == decisive) {
+            self->budget = budget;
+            return decisive;
+        }
+        if (part != neutral)
+            appendStringInfo(&text, "%s%s", count++ == 0 ? "" : is_and ? " AND " : " OR ", part);
+    }
+    return count == 0 ? neutral : count > 1 && is_nested ? psprintf("(%s)", text.data) : text.data;
+}
+
+static const char *written(writer *self, const condition *part, bool is_nested)
+{
+    check_stack_depth();
+    CHECK_FOR_INTERRUPTS();
+    NullableDatum value;
+    switch (part->kind) {
+    case CONDITION_LOCAL:
+        return left_out(self);
+    case CONDITION_AND:
+    case CONDITION_OR:
+        return junction(self, part, is_nested);
+    case CONDITION_VALUE:
+        if (!source_value(self->from, part->value, &value))
+            return "?";
+        return !value.isnull && DatumGetBool(value.value) ? always : never;
+    default:
+        return column_test(self, part);
+    }
+}
+
+where_clause where_clause_for(const condition *where, const source *from)
+{
+    writer self = {.from = from, .budget = BUDGET};
+    const char *text = written(&self, where, false);
+    return (where_clause){
+        .text = text == always ? NULL : text,
+        .passes_none = text == never,
+        .fidelity = text == never ? FIDELITY_EXACT : self.fidelity,
+        .mismatch = self.mismatch,
+    };
+}
