@@ -26,6 +26,7 @@ ON_POSTGRES_18 = ["sinks/postgres/*", "conformance/*", "upgrade/*", "cli/test_sy
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the tests that need Hive and its kin")
+    parser.addoption("--spark", action="store_true", help="also run the tests that need Spark")
 
 
 def why_not_on_postgres_18(config):
@@ -52,6 +53,8 @@ def group_of(item):
     """A group runs on one worker, so that each of its servers starts once."""
     if item.path.parent.name == "hive_acid":
         return "hive_acid"
+    if item.get_closest_marker("spark"):
+        return "spark"
     is_slow = item.get_closest_marker("servers") or parameter(item, "postgres_version")
     if is_slow and {"fdw_server", "hs2", "each_hs2"}.intersection(item.fixturenames):
         return "fdw"
@@ -71,6 +74,10 @@ def pytest_collection_modifyitems(config, items):
         if item.get_closest_marker("servers") and not config.getoption("--all"):
             reason = f"{item.path.name} needs Hive or its kin: run tests/run.sh --all"
             item.add_marker(pytest.mark.skip(reason=reason))
+        if item.get_closest_marker("spark") and not config.getoption("--spark"):
+            item.add_marker(
+                pytest.mark.skip(reason=f"{item.path.name} needs Spark: run tests/run.sh --spark")
+            )
 
 
 @pytest.fixture(scope="session")
