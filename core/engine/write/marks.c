@@ -179,6 +179,7 @@ static void settle_removed(marks *self)
 static hcs_change mark_due(const marks *self, const char *key, const touched_name *about, aspect which)
 {
     hcs_change due = about->otherwise[which];
+    bool was_vacated = false; /* by an earlier one of the parked changes */
     for (parked_change **entry = parked_about(about, self->parked, key); *entry; entry++) {
         if (!bears_on_state((*entry)->change) || aspect_of((*entry)->change) != which)
             continue;
@@ -188,6 +189,8 @@ static hcs_change mark_due(const marks *self, const char *key, const touched_nam
                                .reason = due.reason,
                                .table = due.table,
                                .flags = due.flags & HCS_CHANGE_OF_CONSTRAINTS};
+        due.flags |= was_vacated && due.table ? HCS_CHANGE_ANEW : 0;
+        was_vacated |= (due.flags & HCS_CHANGE_GONE) != 0;
     }
     return due;
 }
