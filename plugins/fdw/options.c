@@ -161,7 +161,13 @@ const char *remote_database_name(Oid table)
 
 const char *remote_table_name(Oid table)
 {
-    const char *given = option_value(GetForeignTable(table)->options, "table");
+    const List *options = GetForeignTable(table)->options;
+    const char *why_detached = option_value(options, "detached");
+    if (why_detached)
+        ereport(ERROR, errcode(ERRCODE_FDW_TABLE_NOT_FOUND),
+                errmsg("foreign table \"%s\" is detached from Hive: %s", get_rel_name(table), why_detached),
+                errhint("The view hcatsync.objects has the table's state."));
+    const char *given = option_value(options, "table");
     return given ? given : get_rel_name(table);
 }
 

@@ -21,7 +21,8 @@ const char *option_hive_setting(const char *name);
  */
 hs2_settings server_settings(const List *options);
 
-/* Hive's names, unquoted. Where no option gives one, it is the name in PostgreSQL. */
+/* Hive's names, unquoted. Where no option gives one, it is the name in PostgreSQL. A table that has the
+ * option `detached` has none, which is an error. */
 const char *remote_database_name(Oid table);
 const char *remote_table_name(Oid table);
 const char *remote_column_name(Oid table, AttrNumber column);

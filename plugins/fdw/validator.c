@@ -40,6 +40,7 @@ static const known_option known_options[] = {
     {"password", UserMappingRelationId, .privileged = NULL},
     {"database", ForeignTableRelationId, .hdfs_fdw_names = {"dbname"}},
     {"table", ForeignTableRelationId, .hdfs_fdw_names = {"table_name"}},
+    {"detached", ForeignTableRelationId, .privileged = NULL},
     {"column_name", AttributeRelationId, .privileged = NULL},
     {0},
 };
