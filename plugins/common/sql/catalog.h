@@ -26,7 +26,15 @@ typedef struct sql_column {
     const char *comment;      /* NULL for none, never empty */
     const hcs_column *source; /* only in a desired table, and not if the user added it */
     bool is_free;             /* dependents() would surely find nothing for it; a driver need not say */
+    const char *remote_name;  /* optional, and only with SQL_WRAPPER_MAPS_COLUMNS: its name in Hive */
 } sql_column;
+
+/* What a column of a foreign table lacks for its wrapper's sake, and would have with a better one. */
+typedef struct sql_original {
+    const char *column;
+    const char *name; /* optional: as `remote_name` */
+    const char *type; /* optional */
+} sql_original;
 
 typedef struct sql_option {
     const char *name;
@@ -108,6 +116,7 @@ typedef struct sql_marks {
     bool constraints_known; /* likewise */
     bool unread;            /* its definition has changed in a way that could not be read */
     bool gone;              /* Hive has dropped it */
+    bool orphaned;          /* a foreign table whose name in Hive is free, or is another owner's by now */
     bool misaligned;        /* a foreign table whose columns are not where the source has them */
 } sql_marks;
 
@@ -120,6 +129,7 @@ typedef struct sql_object {
     bool replaced;     /* the record was written for another object of this name, since dropped */
     bool depended_on;  /* false only if dependents() would surely find nothing; a schema: it is not empty */
     bool fenced;       /* it has what SQL_FENCE gives it */
+    bool detached;     /* it has what SQL_DETACH gives it, which is not among its `options` */
     bool is_personal;  /* of a schema, even an absent one: the role of this name looks into it first */
 
     /* Drivers leave these; the metadata tells. */
@@ -129,11 +139,14 @@ typedef struct sql_object {
     const char *provenance;      /* which columns and comments are Hive's: see provenance.h */
     sql_option *former_comments; /* the user's, yet to be put back, by column; the table's has no name */
     uint32_t former_comment_count;
+    sql_original *originals; /* these go with `provenance`, and are never changed */
+    uint32_t original_count;
     const char *given_to; /* optional: the role that the option `owner` chose */
 
     const char *owner;   /* optional */
     const char *comment; /* NULL for none, never empty */
     const char *server;  /* of a foreign table; optional */
+    const char *wrapper; /* of that server, as the catalog names it; see sql_wrapper_of() */
     sql_column *columns;
     sql_option *options; /* of a foreign table */
     sql_grant *grants;

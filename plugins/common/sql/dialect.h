@@ -91,10 +91,9 @@ typedef struct sql_dialect {
     bool (*finish)(const sql_settings *settings, sql_object *table, sql_plan *plan);
     /* Optional. Why `table` cannot hold the constraint, or NULL if it can. */
     const char *(*cannot_hold)(const sql_object *table, const sql_constraint *constraint);
-    /* Optional. Why some column of `table`, which stands for `source`, cannot be read; NULL if all can. */
-    const char *(*cannot_read)(const void *owner, const sql_settings *settings, const sql_object *table,
-                               const hcs_table *source);
 
+    /* Optional. What follows a column's type in its definition; NULL for nothing. */
+    const char *(*column_clause)(const sql_script *out, const sql_column *column);
     /* Adds any number of statements, and leaves what is standard to sql_render_standard(). */
     void (*render)(const sql_step *step, sql_script *out);
     /* Optional, for a script: a whole plan, where that is not the sum of its steps; and a refresh. */

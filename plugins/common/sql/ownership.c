@@ -141,6 +141,7 @@ static bool gains_only_provenance(const sql_object *before, const sql_object *af
         return false;
     AUTO_FREE sql_object *without = sql_object_draft(after, after);
     without->provenance = NULL;
+    without->original_count = 0;
     without->record.metadata = write_metadata(without);
     return sql_same_record(&before->record, &without->record);
 }

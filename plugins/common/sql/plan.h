@@ -19,6 +19,7 @@ typedef enum sql_action {
     SQL_RETYPE_COLUMN,   /* to the type of `column`, whatever it was; any values become NULL */
     SQL_COMMENT,         /* `text`, or NULL for none, on `column` or else on the table */
     SQL_SET_OPTIONS,     /* from its options to those of `other` */
+    SQL_SET_REMOTE_NAME, /* of `column`, which is as it was: to `text`, or NULL for none */
     SQL_SET_OWNER,       /* to `text` */
     SQL_GRANT,           /* `grant`, on a table or a schema */
     SQL_REVOKE,          /* `grant` */
@@ -32,6 +33,10 @@ typedef enum sql_action {
     SQL_FENCE, /* makes each query of a foreign table fail with `text`; it replaces an earlier fence */
     SQL_AWAIT_READERS, /* fails while a transaction that may not see a new fence has read the table */
     SQL_UNFENCE,
+
+    /* Only with SQL_WRAPPER_CAN_DETACH. */
+    SQL_DETACH, /* has the wrapper refuse to read the table, for the reason `text` */
+    SQL_ATTACH,
 } sql_action;
 
 typedef struct sql_step {

@@ -101,6 +101,12 @@ void sql_read_provenance(sql_object *object, const json *metadata)
         if (item->key && json_text(item))
             mem_push(object, object->former_comments, object->former_comment_count,
                      (sql_option){item->key, item->text});
+    const json *originals = json_get(metadata, "originals");
+    JSON_FOREACH(item, originals)
+        if (item->key)
+            mem_push(object, object->originals, object->original_count,
+                     (sql_original){item->key, json_text(json_get(item, "name")),
+                                    json_text(json_get(item, "type"))});
 }
 
 bool sql_has_provenance_to_keep(const sql_object *object)
@@ -108,9 +114,23 @@ bool sql_has_provenance_to_keep(const sql_object *object)
     return object->provenance || object->former_comment_count > 0;
 }
 
+static void write_originals(json_writer *writer, const sql_object *table)
+{
+    json_open_object(writer, "originals");
+    for (uint32_t i = 0; i < table->original_count; i++) {
+        json_open_object(writer, table->originals[i].column);
+        json_put_optional(writer, "name", table->originals[i].name);
+        json_put_optional(writer, "type", table->originals[i].type);
+        json_close_object(writer);
+    }
+    json_close_object(writer);
+}
+
 void sql_write_provenance(json_writer *writer, const sql_object *object)
 {
     json_put_optional(writer, "hive", object->provenance);
+    if (object->original_count > 0)
+        write_originals(writer, object);
     if (object->former_comment_count == 0)
         return;
     json_open_object(writer, "comments");

@@ -3,6 +3,8 @@
  *
  * The metadata holds a short checksum of each column's name, and of each comment, that Hive's last definition
  * had. A table that we adopted, or that an earlier release made, has none until its next definition.
+ *
+ * With the checksums come the table's originals: what of that definition its wrapper has no place for.
  */
 #ifndef HCATSYNC_SQL_PROVENANCE_H
 #define HCATSYNC_SQL_PROVENANCE_H

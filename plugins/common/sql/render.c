@@ -118,6 +118,11 @@ static const char *or_nothing(const char *clause)
     return clause ? clause : "";
 }
 
+static const char *column_clause(const sql_script *out, const sql_column *column)
+{
+    return or_nothing(out->dialect->column_clause ? out->dialect->column_clause(out, column) : NULL);
+}
+
 void sql_render_columns(const sql_script *out, const sql_object *table, const char *between, buffer *text)
 {
     const uint32_t can = out->dialect->capabilities;
@@ -128,6 +133,7 @@ void sql_render_columns(const sql_script *out, const sql_object *table, const ch
         add_escaped(text, out->dialect->syntax.name_escapes, '"', column->name);
         buffer_add_char(text, ' ');
         buffer_add_text(text, column->type);
+        buffer_add_text(text, column_clause(out, column));
         if (with_not_null && sql_is_not_null(table, column->name))
             buffer_add_text(text, " NOT NULL");
     }
@@ -256,7 +262,8 @@ void sql_render_standard(const sql_step *step, sql_script *out)
         break;
     case SQL_ADD_COLUMN:
         assert(step->column);
-        sql_script_alter(out, object, "ADD COLUMN %s %s", column, step->column->type);
+        sql_script_alter(out, object, "ADD COLUMN %s %s%s", column, step->column->type,
+                         column_clause(out, step->column));
         break;
     case SQL_DROP_COLUMN:
         sql_script_alter(out, object, "DROP COLUMN %s%s", column, restricted);

@@ -30,7 +30,8 @@ static const mark_member causes[] = {
     {MEMBER(retired)}, {MEMBER(incomplete)}, {MEMBER(kept)},      {MEMBER(unfinished)},
 };
 static const mark_member flags[] = {
-    {MEMBER(known)}, {MEMBER(constraints_known)}, {MEMBER(unread)}, {MEMBER(gone)}, {MEMBER(misaligned)},
+    {MEMBER(known)}, {MEMBER(constraints_known)}, {MEMBER(unread)},
+    {MEMBER(gone)},  {MEMBER(misaligned)},        {MEMBER(orphaned)},
 };
 
 sql_marks sql_read_marks(const json *metadata)

@@ -5,6 +5,7 @@
 #include "base/json/json.h"
 #include "base/text.h"
 #include "common/sql/dialects/postgres/dialect.h"
+#include "common/sql/wrappers.h"
 #include "sinks/postgres/driver.h"
 
 /* ---- Pieces that more than one query needs ---- */
@@ -58,10 +59,16 @@
 /* Before PostgreSQL 14, pg_attribute lacks that column, so the name falls to this one of an outer query. */
 #define OR_NO_COMPRESSION " CROSS JOIN (SELECT ''::\"char\") AS before_14(attcompression)"
 
+/* For a pg_attribute row. */
+#define REMOTE_NAME \
+    "(SELECT option_value FROM pg_options_to_table(attfdwoptions)" \
+    " WHERE option_name = '" SQL_COLUMN_NAME_OPTION "')"
+
 /* Rows of (description, attnum): what a user has set on the pg_class row `c`, and pg_depend does not show.
  * Some builds keep notes of their own in attoptions; a user can set only n_distinct and its like there. A
- * tablespace or an access method is no setting if a new table gets it too. */
-#define TUNING \
+ * tablespace or an access method is no setting if a new table gets it too, and where the table's wrapper
+ * `maps_columns`, neither is the option that does so. */
+#define TUNING(maps_columns) \
     "(SELECT description, 0 AS attnum FROM (VALUES" \
     "  ('its row security', c.relrowsecurity OR c.relforcerowsecurity)," \
     "  ('its storage settings', c.reloptions IS NOT NULL OR c.relpersistence <> 'p'" \
@@ -80,6 +87,7 @@
     " UNION ALL SELECT 'the settings of column ' || attname, attnum FROM pg_attribute" \
     " WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped" \
     " AND (attstattarget >= 0 OR attidentity <> '' OR attfdwoptions IS NOT NULL" \
+    "  AND NOT (" maps_columns " AND cardinality(attfdwoptions) = 1 AND " REMOTE_NAME " IS NOT NULL)" \
     "  OR " HAS_COLLATION " OR attoptions::text LIKE '%n_distinct%'))"
 
 /* The pg_statistic_ext rows that fence a table. */
@@ -115,17 +123,21 @@ static const char find_tables[] =
     " 'kind', c.relkind, 'stamp', c.oid::regclass, 'owner', pg_get_userbyid(c.relowner),"
     " 'comments', (SELECT json_object_agg(objsubid, description) FROM pg_description"
     "   WHERE objoid = c.oid AND classoid = 'pg_class'::regclass),"
-    " 'columns', ARRAY(SELECT CASE WHEN attisdropped THEN ARRAY[NULL, NULL, NULL]"
+    " 'columns', ARRAY(SELECT CASE WHEN attisdropped THEN ARRAY[NULL, NULL, NULL, NULL]"
     "     ELSE ARRAY[attname::text, format_type(atttypid, atttypmod), CASE WHEN attnotnull THEN coalesce("
     "      (SELECT conname::text FROM pg_constraint WHERE conrelid = c.oid AND contype = 'n'"
-    "       AND conkey[1] = attnum), '') END] END"
+    "       AND conkey[1] = attnum), '') END,"
+    "      CASE WHEN attfdwoptions IS NOT NULL THEN " REMOTE_NAME " END] END"
     "   FROM pg_attribute WHERE attrelid = c.oid AND attnum > 0 ORDER BY attnum),"
     " 'needed', ARRAY(SELECT DISTINCT refobjsubid FROM pg_depend"
     "   WHERE refclassid = 'pg_class'::regclass AND refobjid = c.oid),"
-    " 'tuned', ARRAY(SELECT attnum FROM " TUNING " AS tuning UNION ALL SELECT attnum FROM pg_attribute"
+    " 'tuned', ARRAY(SELECT attnum FROM " TUNING("false") " AS tuning"
+    "   UNION ALL SELECT attnum FROM pg_attribute"
     "   WHERE c.relkind = 'r' AND attrelid = c.oid AND attnum > 0 AND NOT attisdropped"
     "   AND (" HAS_COMPRESSION " OR attlen < 0 AND " HAS_STORAGE ")),"
     " 'server', (SELECT srvname FROM pg_foreign_server WHERE oid = f.ftserver), 'options', f.ftoptions,"
+    " 'wrapper', (SELECT fdwname FROM pg_foreign_data_wrapper"
+    "   WHERE oid = (SELECT srvfdw FROM pg_foreign_server WHERE oid = f.ftserver)),"
     " 'fenced', c.relkind = 'f' AND " FINDS(FENCES " AND stxrelid = c.oid") ","
     " 'grants', " GRANTS_JSON(GRANTS) ","
     " 'keys', (SELECT json_agg(" KEY " ORDER BY k.oid) FROM pg_constraint k"
@@ -199,10 +211,11 @@ static void flag_numbers(bool *flags, uint32_t count, const json *numbers)
     }
 }
 
-/* A column is [name, type, not null], in the place of its number, by which the other lists know it. Its NOT
- * NULL has a name since PostgreSQL 18. */
-static void read_columns(sql_object *table, const json *found)
+/* A column is [name, type, not null, remote name], in the place of its number, by which the other lists know
+ * it. Its NOT NULL has a name since PostgreSQL 18. */
+static void read_columns(const sql_settings *settings, sql_object *table, const json *found)
 {
+    const bool maps_columns = sql_wrapper_has(settings, table, SQL_WRAPPER_MAPS_COLUMNS);
     const json *columns = json_get(found, "columns");
     const json *comments = json_get(found, "comments");
     const json *tuned = json_get(found, "tuned");
@@ -225,20 +238,27 @@ static void read_columns(sql_object *table, const json *found)
             table->dropped_column_count++;
             continue;
         }
-        table->columns[table->column_count++] = (sql_column){.name = parts[0].text,
-                                                             .type = parts[1].text,
-                                                             .comment = comment_at[i + 1],
-                                                             .is_free = !is_needed[i + 1]};
+        table->columns[table->column_count++] =
+            (sql_column){.name = parts[0].text,
+                         .type = parts[1].text,
+                         .comment = comment_at[i + 1],
+                         .is_free = !is_needed[i + 1],
+                         .remote_name = maps_columns ? json_text(&parts[3]) : NULL};
         if (json_text(&parts[2]))
             sql_add_key_column(table, HCS_CONSTRAINT_NOT_NULL, true, parts[0].text, NULL)->name =
                 *parts[2].text ? parts[2].text : NULL;
     }
 }
 
-static sql_option read_option(const void *owner, const char *setting)
+static void add_option(const sql_settings *settings, sql_object *table, const char *setting)
 {
     const size_t size = strcspn(setting, "=");
-    return (sql_option){mem_bytes(owner, setting, size), setting + size + (setting[size] ? 1 : 0)};
+    const sql_option option = {mem_bytes(table, setting, size), setting + size + (setting[size] ? 1 : 0)};
+    if (text_equal(option.name, SQL_DETACHED_OPTION) &&
+        sql_wrapper_has(settings, table, SQL_WRAPPER_CAN_DETACH))
+        table->detached = true;
+    else
+        mem_push(table, table->options, table->option_count, option);
 }
 
 static sql_kind read_kind(const char *kind)
@@ -250,7 +270,7 @@ static sql_kind read_kind(const char *kind)
     return *kind == 'r' ? SQL_TABLE : *kind == 'f' ? SQL_FOREIGN_TABLE : SQL_OTHER;
 }
 
-static void read_object(sql_object *object, const json *found)
+static void read_object(const sql_settings *settings, sql_object *object, const json *found)
 {
     const json *options = json_get(found, "options");
     const json *grants = json_get(found, "grants");
@@ -259,12 +279,13 @@ static void read_object(sql_object *object, const json *found)
     object->kind = read_kind(json_text(json_get(found, "kind")));
     object->owner = json_text(json_get(found, "owner"));
     object->server = json_text(json_get(found, "server"));
+    object->wrapper = json_text(json_get(found, "wrapper"));
     object->depended_on = json_is(json_get(found, "depended_on"), JSON_TRUE);
     object->fenced = json_is(json_get(found, "fenced"), JSON_TRUE);
     object->is_personal = json_is(json_get(found, "is_personal"), JSON_TRUE);
-    read_columns(object, found);
+    read_columns(settings, object, found);
     JSON_FOREACH(option, options)
-        mem_push(object, object->options, object->option_count, read_option(object, option->text));
+        add_option(settings, object, option->text);
     JSON_FOREACH(grant, grants)
         mem_push(object, object->grants, object->grant_count, read_grant(grant));
     for (uint32_t i = 0; sql_is_table(object) && i < object->grant_count; i++)
@@ -281,6 +302,7 @@ typedef struct reading {
     sql_dependents *dependents;
     sql_object *const *objects;
     const char **stamps; /* of the tables that are there */
+    const sql_settings *settings;
     bool is_unreadable;
 } reading;
 
@@ -291,7 +313,7 @@ static void read_row(void *context, sql_row row)
     sql_object *object = self->objects[index];
     const json *found = self->is_unreadable ? NULL : json_parse(object, row[1], strlen(row[1]), self->error);
     if (found)
-        read_object(object, found);
+        read_object(self->settings, object, found);
     else if (!self->is_unreadable)
         error_wrap(self->error, "cannot read the catalog's entries in %s", object->name.schema);
     self->is_unreadable = !found;
@@ -302,7 +324,7 @@ static void read_row(void *context, sql_row row)
 hcs_status pg_inspect(void *self, sql_object *const *objects, uint32_t count)
 {
     pg *target = self;
-    reading found = {&target->sql.error, .objects = objects,
+    reading found = {&target->sql.error, .objects = objects, .settings = &target->sql.settings,
                      .stamps = mem_array(target->sql.scratch, const char *, count)};
     const sql_values names = SQL_VALUES(sql_names_json(found.stamps, objects, count));
     bool has_tables = false;
@@ -417,7 +439,7 @@ static const char find_dependents[] =
     " UNION ALL"
     " SELECT json_build_object('description', description, 'is_part', true, 'guards',"
     "   description IN ('its row security', 'its parent table')), 0, 0"
-    " FROM subject JOIN pg_class c USING (oid), LATERAL " TUNING " AS tuning"
+    " FROM subject JOIN pg_class c USING (oid), LATERAL " TUNING("$4::boolean") " AS tuning"
     " WHERE $3 IS NULL OR tuning.attnum = subject.attnum"
     " UNION ALL"
     " SELECT json_build_object('description', description, 'is_part', true,"
@@ -474,9 +496,13 @@ static void add_dependent(void *context, sql_row row)
 
 hcs_status pg_dependents(void *self, const sql_object *table, const char *column, sql_dependents *found)
 {
-    reading result = {&((pg *)self)->sql.error, found};
-    const sql_query query = {find_dependents, SQL_VALUES(table->name.schema, table->name.table, column),
-                             add_dependent, &result};
+    sql_target *target = self;
+    const bool maps_columns = sql_wrapper_has(&target->settings, table, SQL_WRAPPER_MAPS_COLUMNS);
+    reading result = {&target->error, found};
+    const sql_query query = {
+        find_dependents,
+        SQL_VALUES(table->name.schema, table->name.table, column, maps_columns ? "true" : "false"),
+        add_dependent, &result};
     const hcs_status status = pg_probe(self, table->name, query, PG_DEPENDENTS);
     return status == HCS_OK && result.is_unreadable ? HCS_REFUSED : status;
 }

@@ -232,6 +232,7 @@ static void note_error(pg_reply *reply, const PGresult *result, errbuf *error)
     reply->status = classify(reply->state);
     /* Only the hint tells this from a lack of memory. It names the setting in every language. */
     const char *hint = PQresultErrorField(result, PG_DIAG_MESSAGE_HINT);
+    error_set(&reply->hint, "%s", hint ? hint : "");
     reply->lacks_locks = text_equal(state, "53200") && hint && strstr(hint, "max_locks_per_transaction");
     /* A duplicate in the catalog: another writer made the same object at the same moment. */
     if (text_equal(state, "23505") &&

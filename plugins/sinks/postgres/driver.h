@@ -21,6 +21,7 @@ typedef struct pg_reply {
     hcs_status status;      /* as if one object were at fault: see pg_outage() */
     void *culprit;          /* the `context` of the statement that failed; none ran after it */
     char state[6];          /* its SQLSTATE */
+    errbuf hint;            /* the server's; may be empty */
     bool lacks_locks;       /* the server's lock table is full */
     bool is_triggers_fault; /* an event trigger lacks a name or a privilege */
 } pg_reply;
@@ -109,6 +110,11 @@ hcs_status pg_recover(pg *self, pg_work work);
 void pg_note_lock_timeout(pg *self);
 /* Runs a query about one table, which leaves no lock. If that table is to blame, the transaction goes on. */
 hcs_status pg_probe(pg *self, sql_name table, sql_query query, pg_work work);
+
+/* ---- readiness.c ---- */
+
+/* Learns our role and the server's wrapper. In HCS_MODE_CHECK, it tries all that applying needs. */
+hcs_status pg_get_ready(pg *self);
 
 /* ---- precheck.c ---- */
 

@@ -106,6 +106,17 @@ static void column(codec *walk, sql_column *item)
     text(walk, &item->comment);
 }
 
+/* Few tables have any, so they are kept apart from the columns, up to the last one. */
+static void remote_names(codec *walk, sql_object *table)
+{
+    uint32_t count = table->column_count;
+    while (count > 0 && !table->columns[count - 1].remote_name)
+        count--;
+    NUMBER(walk, count);
+    for (uint32_t i = 0; i < count; i++)
+        text(walk, &table->columns[i].remote_name);
+}
+
 static void option(codec *walk, sql_option *item)
 {
     word(walk, &item->name);
@@ -151,12 +162,15 @@ static void whole(codec *walk, sql_object *item)
     NUMBER(walk, item->replaced);
     NUMBER(walk, item->depended_on);
     NUMBER(walk, item->fenced);
+    NUMBER(walk, item->detached);
     NUMBER(walk, item->dropped_column_count);
     record(walk, &item->record);
     word(walk, &item->owner);
     text(walk, &item->comment);
     word(walk, &item->server);
+    word(walk, &item->wrapper);
     LIST(walk, item->columns, item->column_count, column);
+    remote_names(walk, item);
     LIST(walk, item->options, item->option_count, option);
     LIST(walk, item->grants, item->grant_count, grant);
     LIST(walk, item->default_grants, item->default_grant_count, grant);

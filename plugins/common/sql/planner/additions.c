@@ -16,9 +16,12 @@ static bool is_added(const sql_planner *planner, const sql_object *table, const 
     return !sql_can(planner, SQL_ONLY_FOREIGN_TABLES) && sql_is_added_column(table, column->name);
 }
 
-static void insert_column(sql_object *desired, uint32_t place, const sql_column *added)
+static void insert_column(const sql_planner *planner, sql_object *desired, uint32_t place,
+                          const sql_column *added)
 {
-    const sql_column column = {.name = added->name, .type = added->type};
+    sql_column column = {.name = added->name, .type = added->type};
+    if (sql_wrapper_has(planner->settings, desired, SQL_WRAPPER_MAPS_COLUMNS))
+        column.remote_name = added->remote_name;
     mem_push(desired, desired->columns, desired->column_count, column);
     memmove(&desired->columns[place + 1], &desired->columns[place],
             (desired->column_count - 1 - place) * sizeof column);
@@ -38,7 +41,8 @@ static void keep_columns(const sql_planner *planner, sql_object *desired, const 
         if (found)
             place = (uint32_t)(found - desired->columns) + 1;
         else if (is_added(planner, table, column))
-            insert_column(desired, desired->kind == SQL_TABLE ? place++ : desired->column_count, column);
+            insert_column(planner, desired, desired->kind == SQL_TABLE ? place++ : desired->column_count,
+                          column);
     }
 }
 

@@ -105,7 +105,7 @@ static void alter_columns(const sql_planner *planner, sql_plan *plan, const sql_
         if (!sql_find_column(actual, goal->name))
             sql_plan_did(plan, "added column %s", goal->name);
         mem_push(table, table->columns, table->column_count,
-                 (sql_column){.name = goal->name, .type = goal->type});
+                 (sql_column){.name = goal->name, .type = goal->type, .remote_name = goal->remote_name});
     }
     for (uint32_t i = 0; difference->dropped && i < actual->column_count; i++) {
         const sql_column *column = &actual->columns[i];
@@ -118,6 +118,19 @@ static void alter_columns(const sql_planner *planner, sql_plan *plan, const sql_
     if (sql_can(planner, SQL_NEEDS_REORG) &&
         (difference->dropped + difference->widened + difference->retyped || move_keys))
         SQL_ADD_STEP(plan, SQL_REORGANIZE, .object = table);
+}
+
+static void alter_remote_names(sql_plan *plan, const sql_difference *difference, sql_object *table)
+{
+    for (sql_column *column = table->columns; column < table->columns + table->column_count; column++) {
+        const char *name = sql_find_column(difference->desired, column->name)->remote_name;
+        if (text_equal(column->remote_name, name))
+            continue;
+        SQL_ADD_STEP(plan, SQL_SET_REMOTE_NAME, .object = table,
+                     .column = sql_find_column(difference->actual, column->name), .text = name);
+        sql_plan_did(plan, "changed the options of %s", column->name);
+        column->remote_name = name;
+    }
 }
 
 static void alter_comments(sql_plan *plan, const sql_object *actual, const sql_object *desired,
@@ -170,8 +183,12 @@ sql_object *sql_alter(sql_planner *planner, sql_plan *plan, const sql_difference
     sql_drop_views(plan, actual, &affected);
     drop_constraints(planner, plan, difference, table);
     alter_columns(planner, plan, difference, table, move_keys);
+    if (sql_wrapper_has(planner->settings, table, SQL_WRAPPER_MAPS_COLUMNS))
+        alter_remote_names(plan, difference, table);
     alter_comments(plan, actual, desired, table);
     table->provenance = desired->provenance;
+    table->originals = desired->originals;
+    table->original_count = desired->original_count;
     mend_column_grants(planner, plan, difference, table, move_keys);
     if (!sql_same_options(actual, desired)) {
         SQL_ADD_STEP(plan, SQL_SET_OPTIONS, .object = actual, .other = desired);

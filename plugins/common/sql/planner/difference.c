@@ -27,19 +27,22 @@ static const char *column_name(const sql_planner *planner, const sql_object *tab
     return name;
 }
 
+static const char *column_type(const sql_planner *planner, const sql_settings *settings, const void *owner,
+                               const hcs_type *type)
+{
+    const char *name = planner->dialect->type(owner, settings, type);
+    return name ? name : planner->dialect->type(owner, settings, sql_type_or_substitute(settings, type));
+}
+
 static bool add_column(const sql_planner *planner, sql_plan *plan, sql_object *table,
                        const hcs_column *source)
 {
     sql_column column = {
         .name = column_name(planner, table, source),
-        .type = planner->dialect->type(table, planner->settings, source->type),
+        .type = column_type(planner, planner->settings, table, source->type),
         .comment = coerce_comment(planner, table, source->comment),
         .source = source,
     };
-    if (!column.type) {
-        const hcs_type *substitute = sql_type_or_substitute(planner->settings, source->type);
-        column.type = planner->dialect->type(table, planner->settings, substitute);
-    }
     if (!column.type) {
         sql_plan_note(plan, HCS_OUTCOME_SKIP_WARN, NULL, "column %s: the type %s is not supported",
                       source->name, source->type->text);
@@ -47,6 +50,56 @@ static bool add_column(const sql_planner *planner, sql_plan *plan, sql_object *t
     }
     table->columns[table->column_count++] = column;
     return true;
+}
+
+static bool is_substitute(const sql_planner *planner, const void *owner, const char *name, const char *hive)
+{
+    return strcmp(name, hive) != 0 && strcmp(name, sql_fold(owner, planner->dialect, hive)) != 0;
+}
+
+/* Where two names differ by case alone, the folded one could mean either, so both columns need Hive's. */
+static void set_remote_names(const sql_planner *planner, sql_object *table)
+{
+    for (sql_column *column = table->columns; column < table->columns + table->column_count; column++) {
+        if (!is_substitute(planner, table, column->name, column->source->name))
+            continue;
+        column->remote_name = column->source->name;
+        const sql_column *twin =
+            sql_find_column(table, sql_fold(table, planner->dialect, column->source->name));
+        if (twin && !text_equal(twin->name, twin->source->name))
+            table->columns[twin - table->columns].remote_name = twin->source->name;
+    }
+}
+
+/* What the wrapper has no place for is kept aside, for the day that the table moves to a better one. */
+static void fit_to_wrapper(const sql_planner *planner, sql_object *table)
+{
+    const uint32_t can = sql_wrapper_of(planner->settings, table)->capabilities;
+    sql_settings unlimited = *planner->settings;
+    unlimited.wrapper = NULL;
+    set_remote_names(planner, table);
+    for (sql_column *column = table->columns; column < table->columns + table->column_count; column++) {
+        sql_original original = {column->name};
+        if (!(can & SQL_WRAPPER_MAPS_COLUMNS)) {
+            original.name = column->remote_name;
+            column->remote_name = NULL;
+        }
+        if (can & SQL_WRAPPER_HAS_FEW_TYPES) {
+            const char *type = column_type(planner, &unlimited, table, column->source->type);
+            original.type = text_equal(type, column->type) ? NULL : type;
+        }
+        if (original.name || original.type)
+            mem_push(table, table->originals, table->original_count, original);
+    }
+}
+
+const char *sql_why_unreadable(const void *owner, const sql_object *table)
+{
+    for (uint32_t i = 0; i < table->original_count; i++)
+        if (table->originals[i].name)
+            return mem_format(owner, "the wrapper cannot read the column %s, whose name here is %s",
+                              table->originals[i].name, table->originals[i].column);
+    return NULL;
 }
 
 sql_object *sql_desired_table(const sql_planner *planner, sql_plan *plan, const sql_object *actual)
@@ -78,14 +131,11 @@ sql_object *sql_desired_table(const sql_planner *planner, sql_plan *plan, const 
             return NULL;
     if (dialect->finish && !dialect->finish(planner->settings, table, plan))
         return NULL;
+    if (table->server)
+        fit_to_wrapper(planner, table);
     table->provenance = sql_provenance_of(table);
     sql_keep_additions(planner, plan, table, actual);
     return table;
-}
-
-static bool is_substitute(const sql_planner *planner, const void *owner, const char *name, const char *hive)
-{
-    return strcmp(name, hive) != 0 && strcmp(name, sql_fold(owner, planner->dialect, hive)) != 0;
 }
 
 void sql_note_substitutes(const sql_planner *planner, sql_plan *plan, const sql_object *actual,
@@ -171,7 +221,7 @@ sql_difference sql_differ(const sql_planner *planner, const sql_object *actual, 
     sql_difference difference = {
         .actual = actual,
         .desired = desired,
-        .reordered = first_misplaced(actual, desired, true) != NULL,
+        .reordered = !sql_reads_by_name(planner, desired) && first_misplaced(actual, desired, true),
         .other_kind = actual->kind != desired->kind ||
                       (desired->server && !text_equal(actual->server, desired->server)),
     };
@@ -223,7 +273,7 @@ bool sql_require_modifiable(const sql_planner *planner, sql_plan *plan, const sq
     if (difference->other_kind)
         return sql_plan_refuse(plan, HCS_REFUSED, "the table must be replaced by another kind, %s", advice);
 
-    const sql_column *misplaced = first_misplaced(actual, desired, false);
+    const sql_column *misplaced = difference->reordered ? first_misplaced(actual, desired, false) : NULL;
     if (misplaced && !text_equal(actual->accepted_order, sql_order_digest(plan, desired)))
         return sql_plan_refuse(plan, HCS_REFUSED, "column %s must be %s, %s", misplaced->name,
                                sql_find_column(actual, misplaced->name) ? "moved" : "inserted before others",
@@ -249,6 +299,9 @@ static void note_column(const sql_planner *planner, sql_plan *plan, const sql_co
     if (!sql_same_type(planner, actual, desired))
         sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, desired->name, "its type is %s, not %s", actual->type,
                       desired->type);
+    if (!text_equal(actual->remote_name, desired->remote_name))
+        sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, desired->name,
+                      "its option " SQL_COLUMN_NAME_OPTION " differs");
     if (!text_equal(actual->comment, desired->comment))
         sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, desired->name, "its comment differs");
 }
@@ -289,7 +342,8 @@ void sql_note_differences(sql_planner *planner, sql_plan *plan, const sql_differ
 
     /* The order of a table with rows is never repaired, so it does not count. */
     bool has_rows = false;
-    if (is_shuffled(actual, desired) && sql_find_values(planner, plan, actual, NULL, &has_rows) && !has_rows)
+    if (difference->reordered && is_shuffled(actual, desired) &&
+        sql_find_values(planner, plan, actual, NULL, &has_rows) && !has_rows)
         sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, NULL, "its columns are in another order");
 }
 

@@ -7,29 +7,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Whether some `string_size` gives the column the type that it has. Hive's values then read as they did. */
-static bool has_a_mapped_type(const sql_planner *planner, const sql_column *actual, const sql_column *desired)
+/*
+ * Whether some `string_size` gives the column the type that it has, with the wrapper that the table has.
+ * Hive's values then read as they did.
+ */
+static bool has_a_mapped_type(const sql_planner *planner, const sql_object *table, const sql_column *actual,
+                              const sql_column *desired)
 {
     AUTO_FREE void *scope = mem_scope(planner);
     const char *size = strchr(actual->type, '(');
     sql_settings settings = *planner->settings;
     settings.string_size = size ? (uint32_t)strtoul(size + 1, NULL, 10) : 0;
+    settings.wrapper = sql_wrapper_of(planner->settings, table)->name;
     const hcs_type *type = sql_type_or_substitute(&settings, desired->source->type);
     return text_equal(actual->type, planner->dialect->type(scope, &settings, type));
 }
 
 bool sql_is_aligned(const sql_planner *planner, const sql_object *table, const sql_object *desired)
 {
+    const bool is_by_name = sql_reads_by_name(planner, table);
     uint32_t place = 0;
     for (uint32_t i = 0; i < desired->column_count; i++) {
         const sql_column *column = &desired->columns[i];
         if (!column->source)
             continue;
-        if (place == table->column_count || !text_equal(table->columns[place].name, column->name) ||
-            !(sql_same_type(planner, &table->columns[place], column) ||
-              has_a_mapped_type(planner, &table->columns[place], column)))
+        if (place == table->column_count)
             return false;
-        place++;
+        const sql_column *actual =
+            is_by_name ? sql_find_column(table, column->name) : &table->columns[place++];
+        if (!actual || !text_equal(actual->name, column->name) ||
+            !(sql_same_type(planner, actual, column) || has_a_mapped_type(planner, table, actual, column)))
+            return false;
     }
     for (; place < table->column_count; place++)
         if (!sql_find_column(desired, table->columns[place].name))
@@ -47,8 +55,9 @@ static bool hides_columns_before_keys(const hcs_table *source)
 bool sql_check_alignment(sql_planner *planner, const hcs_change *change, sql_object *table)
 {
     const sql_object *desired = sql_desired_table(planner, sql_plan_new(planner, change), table);
-    const bool is_aligned =
-        desired && sql_is_aligned(planner, table, desired) && !sql_is_usurped(change, table);
+    const bool is_usurped = sql_is_usurped(change, table);
+    const bool is_aligned = desired && sql_is_aligned(planner, table, desired) && !is_usurped;
+    table->marks.orphaned = table->kind == SQL_FOREIGN_TABLE && is_usurped;
     if (is_aligned)
         table->accepted_order = NULL;
     table->marks.misaligned =
@@ -57,22 +66,20 @@ bool sql_check_alignment(sql_planner *planner, const hcs_change *change, sql_obj
 }
 
 /* Then the files of a name that Hive has given up may be those of a renamed table, which goes on changing. */
-static bool reads_by_location(const sql_settings *settings)
+static bool reads_by_location(const sql_object *table)
 {
-    for (uint32_t i = 0; settings->table_options && i < settings->table_options->count; i++)
-        if (strstr(settings->table_options->items[i]->text, "{location}"))
+    const char *location = table->record.location;
+    for (uint32_t i = 0; location && *location && i < table->option_count; i++)
+        if (table->options[i].value && strstr(table->options[i].value, location))
             return true;
     return false;
 }
 
 static bool may_misread(const sql_planner *planner, const sql_object *table)
 {
-    const sql_settings *settings = planner->settings;
-    const bool reads_by_name =
-        text_equal(table->server, settings->server) && text_equal(settings->wrapper, "hcatsync_fdw");
-    return table->kind == SQL_FOREIGN_TABLE && !reads_by_name &&
+    return table->kind == SQL_FOREIGN_TABLE && !sql_reads_by_name(planner, table) &&
            (table->marks.misaligned || table->marks.unread ||
-            (table->marks.gone && reads_by_location(settings)));
+            (table->marks.gone && reads_by_location(table)));
 }
 
 static const char *fence_message(const sql_object *table)
@@ -83,18 +90,22 @@ static const char *fence_message(const sql_object *table)
                       sql_shown(table, table->name), why ? why : "they are not those of Hive's table");
 }
 
-/* A failure is no fault of the change, so the host is not told. */
-static sql_plan *submit_step(sql_planner *planner, const sql_marked *marked, sql_action action)
+sql_plan *sql_submit_safeguard(sql_planner *planner, const sql_marked *marked, sql_action action,
+                               const char *text)
 {
     sql_plan *plan = sql_plan_new(planner, marked->change);
     plan->fails_quietly = true;
-    SQL_ADD_STEP(plan, action, .object = marked->after, .text = fence_message(marked->after));
+    SQL_ADD_STEP(plan, action, .object = marked->after, .text = text);
     sql_submit(planner, plan);
     return plan;
 }
 
-/* If the plan has failed, the table's marks say what is left `undone`. */
-static bool succeeded(const sql_plan *plan, sql_object *table, const char *undone)
+static sql_plan *submit_step(sql_planner *planner, const sql_marked *marked, sql_action action)
+{
+    return sql_submit_safeguard(planner, marked, action, fence_message(marked->after));
+}
+
+bool sql_safeguard_succeeded(const sql_plan *plan, sql_object *table, const char *undone)
 {
     if (plan->status != HCS_OK)
         table->marks.unfinished =
@@ -135,9 +146,9 @@ static void proceed(sql_planner *planner, const sql_marked *marked, adjustment *
 {
     sql_object *table = marked->after;
     if (work->lifting)
-        table->fenced = !succeeded(work->lifting, table, "its fence is not yet lifted");
+        table->fenced = !sql_safeguard_succeeded(work->lifting, table, "its fence is not yet lifted");
     if (work->raising)
-        table->fenced |= succeeded(work->raising, table, "it is not yet fenced");
+        table->fenced |= sql_safeguard_succeeded(work->raising, table, "it is not yet fenced");
     if (work->is_wanted && table->fenced && (!marked->before->fenced || marked->before->marks.unfinished)) {
         table->marks.unfinished = NULL;
         work->awaiting = submit_step(planner, marked, SQL_AWAIT_READERS);
@@ -156,6 +167,6 @@ void sql_adjust_fences(sql_planner *planner, const sql_marked *marked, uint32_t 
     sql_flush(planner);
     for (uint32_t i = 0; i < count; i++)
         if (work[i].awaiting)
-            succeeded(work[i].awaiting, marked[i].after,
-                      "it is not yet fenced for a transaction that has read it already");
+            sql_safeguard_succeeded(work[i].awaiting, marked[i].after,
+                                    "it is not yet fenced for a transaction that has read it already");
 }

@@ -77,7 +77,7 @@ void sql_restore_remembered(sql_planner *planner, sql_plan *plan, sql_object *ta
 
 bool sql_is_dropped(const sql_object *table)
 {
-    return table->drop_pending || table->marks.gone;
+    return table->drop_pending || table->marks.gone || table->marks.orphaned;
 }
 
 bool sql_is_usurped(const hcs_change *change, const sql_object *table)

@@ -11,6 +11,7 @@
 #include "common/sql/planner/planner.h"
 #include "common/sql/render.h"
 #include "common/sql/standing.h"
+#include "common/sql/wrappers.h"
 
 /* ---- session.c ---- */
 
@@ -41,6 +42,8 @@ typedef struct sql_planner {
 } sql_planner;
 
 bool sql_can(const sql_planner *planner, uint32_t capability);
+/* Whether the table's wrapper makes nothing of the order of its columns. */
+bool sql_reads_by_name(const sql_planner *planner, const sql_object *table);
 
 /* An object for sql_inspect(), under the name that Hive's has in the target. */
 sql_object *sql_object_for(sql_planner *planner, const hcs_name *hive);
@@ -95,6 +98,8 @@ void sql_list_added_columns(const sql_planner *planner, const sql_object *table,
 
 /* The plan's table, under the names of `actual`. NULL if the target cannot hold it; the plan says why. */
 sql_object *sql_desired_table(const sql_planner *planner, sql_plan *plan, const sql_object *actual);
+/* Why a wrapper with SQL_WRAPPER_NEEDS_SAME_NAMES could not read all of `table`, or NULL. */
+const char *sql_why_unreadable(const void *owner, const sql_object *table);
 /* Warns of each name of `desired` that is a substitute, and new to `actual`. */
 void sql_note_substitutes(const sql_planner *planner, sql_plan *plan, const sql_object *actual,
                           const sql_object *desired);
@@ -106,7 +111,7 @@ typedef struct sql_difference {
     uint32_t dropped;
     uint32_t widened;
     uint32_t retyped; /* to a type that does not hold all of the old one's values */
-    bool reordered;   /* dropping columns and appending the new ones would not give Hive's order */
+    bool reordered;   /* dropping columns and appending the new ones would not give the order it needs */
     bool other_kind;  /* plain for foreign, or on another server */
 } sql_difference;
 
@@ -248,8 +253,8 @@ sql_object *sql_alter(sql_planner *planner, sql_plan *plan, const sql_difference
 
 #define SQL_ORDER_REASON "its columns are in another order than Hive's, since it could not be rebuilt"
 
-/* Whether `table` has the columns that `desired` has from Hive, in the same places, and none that Hive has
- * dropped. */
+/* Whether `table` has the columns that `desired` has from Hive, and none that Hive has dropped. Their places
+ * count too, unless it is read by name. */
 bool sql_is_aligned(const sql_planner *planner, const sql_object *table, const sql_object *desired);
 /* Whether it is aligned with the change's table, and is not left from another's. Notes that in its marks. */
 bool sql_check_alignment(sql_planner *planner, const hcs_change *change, sql_object *table);
@@ -264,6 +269,28 @@ typedef struct sql_marked {
 
 /* Raises or lifts each fence now, as the new marks call for, and notes in them what is left undone. */
 void sql_adjust_fences(sql_planner *planner, const sql_marked *marked, uint32_t count);
+/* Queues one step that guards the table's readers, or ends that. A failure is no fault of the change, so the
+ * host is not told. */
+sql_plan *sql_submit_safeguard(sql_planner *planner, const sql_marked *marked, sql_action action,
+                               const char *text);
+/* If that plan has failed, the table's marks say what is left `undone`. */
+bool sql_safeguard_succeeded(const sql_plan *plan, sql_object *table, const char *undone);
+
+/* ---- detach.c ---- */
+
+bool sql_can_detach(const sql_planner *planner, const sql_object *table);
+/* After sql_adjust_fences(), and likewise. */
+void sql_adjust_detachments(sql_planner *planner, const sql_marked *marked, uint32_t count);
+
+/* ---- move.c ---- */
+
+/* Gives `table` its options. The registry has all that they are made from, so this needs no definition. */
+bool sql_fill_options(const sql_planner *planner, sql_plan *plan, sql_object *table,
+                      const sql_record *record);
+/* Queues a plan for each table that a mark includes and that can move, and notes it in `plans`. Returns
+ * whether there is any. */
+bool sql_move_tables(sql_planner *planner, const hcs_change *const *marks, sql_object *const *tables,
+                     sql_plan **plans, uint32_t count);
 
 /* ---- marks.c ---- */
 

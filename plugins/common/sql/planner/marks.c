@@ -39,12 +39,14 @@ void sql_mark_kept(sql_object *object, const char *reason)
     object->marks = (sql_marks){.kept = reason,
                                 .retired = marks.retired,
                                 .unfinished = marks.unfinished,
+                                .orphaned = object->kind == SQL_FOREIGN_TABLE,
                                 .misaligned = marks.misaligned || marks.unread};
 }
 
 void sql_save_marks(sql_planner *planner, const sql_marked *marked, uint32_t count)
 {
     sql_adjust_fences(planner, marked, count);
+    sql_adjust_detachments(planner, marked, count);
     for (uint32_t i = 0; i < count; i++) {
         if (!marked[i].after->marks.unfinished)
             marked[i].after->marks.unfinished = marked[i].unrevoked;
@@ -61,16 +63,13 @@ void sql_save_marks(sql_planner *planner, const sql_marked *marked, uint32_t cou
 
 /* ---- The host's marks ---- */
 
-/* The registry has all that the options are made from, so this needs no definition. */
 static bool has_present_options(sql_planner *planner, const sql_object *table)
 {
-    const hcs_table source = {.location = table->record.location, .format = table->record.format};
-    const hcs_change change = {.name = &table->hive, .table = &source};
-    AUTO_FREE sql_plan *trial = sql_plan_new(planner, &change);
+    AUTO_FREE sql_plan *trial = sql_plan_new(planner, NULL);
     sql_object *desired = sql_object_new(trial, table->name, table->hive);
     desired->kind = table->kind;
     return !sql_can(planner, SQL_HAS_TABLE_OPTIONS) ||
-           (planner->dialect->finish(planner->settings, desired, trial) && sql_same_options(table, desired));
+           (sql_fill_options(planner, trial, desired, &table->record) && sql_same_options(table, desired));
 }
 
 static const char *why_misplaced(sql_planner *planner, const sql_object *table)
@@ -148,6 +147,7 @@ static void mark_settled(const hcs_change *mark, sql_object *object)
     marks->behind = NULL;
     marks->known = false;
     marks->gone &= marks->excluded != NULL;
+    marks->orphaned &= marks->gone || object->drop_pending;
     marks->unread &= object->kind != SQL_ABSENT;
     if (object->kind != SQL_ABSENT)
         note_flags(mark, object);
@@ -299,6 +299,13 @@ static const char *why_unrevoked(const sql_plan *plan)
     return NULL;
 }
 
+static const char *why_unmoved(const sql_planner *planner, const sql_plan *plan)
+{
+    return sql_bounded_reason(plan,
+                              mem_format(plan, "it is not yet on the server %s, which `server` names: %s",
+                                         planner->settings->server, plan->reason));
+}
+
 static void compare_mark(sql_planner *planner, const hcs_change *mark, const sql_object *actual)
 {
     const bool is_merely_kept =
@@ -318,6 +325,9 @@ void sql_apply_marks(sql_planner *planner, const hcs_change *const *marks, uint3
     sql_plan **grants = mem_array(planner, sql_plan *, count);
     if (objects && !planner->compare && follow_readers(planner, marks, objects, grants, count))
         objects = inspect_marked(planner, marks, count);
+    sql_plan **moves = mem_array(planner, sql_plan *, count);
+    if (objects && !planner->compare && sql_move_tables(planner, marks, objects, moves, count))
+        objects = inspect_marked(planner, marks, count);
     sql_marked *marked = mem_array(planner, sql_marked, count);
     uint32_t drafted = 0;
     for (uint32_t i = 0; objects && !planner->outage && i < count; i++) {
@@ -329,6 +339,9 @@ void sql_apply_marks(sql_planner *planner, const hcs_change *const *marks, uint3
         if (!draft)
             continue;
         take(planner, marks[i], draft);
+        draft->marks.orphaned |= draft->marks.gone && draft->kind == SQL_FOREIGN_TABLE;
+        if (moves[i] && moves[i]->status != HCS_OK)
+            draft->marks.misplaced = why_unmoved(planner, moves[i]);
         marked[drafted++] = (sql_marked){marks[i], objects[i], draft, why_unrevoked(grants[i])};
     }
     sql_save_marks(planner, marked, drafted);

@@ -63,20 +63,28 @@ static void compare_marks(sql_planner *planner, const subject *self, const sql_o
                              : sql_why_behind(marks, actual->record.state);
     /* A command was refused a table that is not ours. That says nothing of a run that may adopt it. */
     const bool is_moot = marks->known && actual->record.state == SQL_STATE_GONE;
-    if (!behind || is_moot || self->disposition->differs || !sql_has_our_record(planner->settings, actual))
+    const bool is_cut_off = actual->detached && kind_of(self) == HCS_CHANGE_TABLE;
+    if (!(behind || is_cut_off) || is_moot || self->disposition->differs ||
+        !sql_has_our_record(planner->settings, actual))
         return;
     sql_plan *plan = sql_plan_new(planner, self->change);
-    sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, NULL, "it is marked as behind: %s", behind);
+    if (behind)
+        sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, NULL, "it is marked as behind: %s", behind);
+    else
+        sql_plan_note(plan, HCS_OUTCOME_DIFFERENT, NULL, "it is detached, though Hive has the table");
     sql_submit(planner, plan);
 }
 
 /* Nearly every change leaves an object that had no marks and needs none, which costs nothing here. */
-static bool may_need_mending(const subject *self, const sql_object *before)
+static bool may_need_mending(const sql_planner *planner, const subject *self, const sql_object *before)
 {
     const sql_disposition *disposition = self->disposition;
     if (self->is_former ? disposition->former_undone : disposition->undone)
         return false;
-    return before->record.standing || before->fenced || sql_has_marks(&before->marks) ||
+    const bool is_orphaned = kind_of(self) == HCS_CHANGE_DROP_TABLE && planner->settings->keep_dropped &&
+                             sql_can_detach(planner, before);
+    return is_orphaned || before->record.standing || before->fenced || before->detached ||
+           sql_has_marks(&before->marks) ||
            (!self->is_former && (disposition->shortfall || disposition->incomplete));
 }
 
@@ -91,7 +99,7 @@ void sql_mend_marks(sql_planner *planner, const hcs_change *const *changes, sql_
         const bool is_former = i % 2;
         const sql_object *before = (is_former ? formers : objects)[i / 2];
         const subject each = {changes[i / 2], sql_disposition_of(planner, changes[i / 2]), is_former};
-        if (!before || !may_need_mending(&each, before))
+        if (!before || !may_need_mending(planner, &each, before))
             continue;
         if (planner->compare) {
             compare_marks(planner, &each, before);

@@ -13,6 +13,11 @@ bool sql_can(const sql_planner *planner, uint32_t capability)
     return planner->dialect->capabilities & capability;
 }
 
+bool sql_reads_by_name(const sql_planner *planner, const sql_object *table)
+{
+    return sql_wrapper_has(planner->settings, table, SQL_WRAPPER_READS_BY_NAME);
+}
+
 sql_object *sql_object_for(sql_planner *planner, const hcs_name *hive)
 {
     return sql_object_new(planner,

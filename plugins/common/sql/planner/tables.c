@@ -181,11 +181,10 @@ static void update(sql_planner *planner, sql_plan *plan, const sql_object *actua
 
 static const char *why_incomplete(const sql_planner *planner, const sql_plan *plan, const sql_object *table)
 {
-    const sql_dialect *dialect = planner->dialect;
-    const hcs_table *source = plan->change->table;
-    if (source->incomplete || !dialect->cannot_read)
-        return source->incomplete;
-    return dialect->cannot_read(plan, planner->settings, table, source);
+    const char *incomplete = plan->change->table->incomplete;
+    if (incomplete || !sql_wrapper_has(planner->settings, table, SQL_WRAPPER_NEEDS_SAME_NAMES))
+        return incomplete;
+    return sql_why_unreadable(plan, table);
 }
 
 /* Grants are imported all the same, as Big SQL does. */
@@ -200,7 +199,8 @@ static void skip(sql_planner *planner, sql_plan *plan, const sql_object *actual)
         if (difference)
             plan->shortfall = mem_format(plan, "SKIP leaves it unlike Hive's table (%s)", difference);
         else
-            plan->incomplete = why_incomplete(planner, plan, actual);
+            plan->incomplete =
+                why_incomplete(planner, plan, sql_desired_table(planner, sql_plan_trial(plan), actual));
     }
     if (planner->verbose && plan->step_count == 0)
         sql_plan_note(plan, HCS_OUTCOME_SKIP, NULL, "it exists already");

@@ -5,6 +5,7 @@ import json
 import select
 
 import pytest
+from support.foreign_tables import options
 from support.targets import only
 
 pytestmark = only(["foreign"])
@@ -19,11 +20,6 @@ def add_server(postgres, wrapper, definition=""):
         "GRANT USAGE ON FOREIGN SERVER other TO sync",
         role="postgres",
     )
-
-
-def options(postgres, name):
-    [(found,)] = postgres.query("SELECT ftoptions FROM pg_foreign_table WHERE ftrelid = %s::regclass", name)
-    return dict(option.split("=", 1) for option in found)
 
 
 def test_a_reader_selects_through_a_generated_table(hive, postgres):

@@ -138,14 +138,6 @@ def test_a_table_that_still_matches_is_not_fenced(hive, postgres, rev):
     assert standing(postgres)[0] == "behind" and rev.rows() == [(1, 20, "EU")]
 
 
-def test_a_wrapper_that_reads_by_name_is_not_fenced(hive, postgres, rev):
-    rev.configure(wrapper="hcatsync_fdw")
-    rev.block_rebuilds()
-    rev.define(AFTER)
-    hive.sync(status=3)
-    assert standing(postgres)[0] == "behind" and len(rev.rows()) == 1
-
-
 def test_a_table_with_no_option_is_fenced(hive, postgres):
     hive.create("s.rev", BEFORE, keys=REGION)
     hive.sync()

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "common/sql/wrappers.h"
 
 /* ---- Types, spelled as format_type() spells them, so that the catalog's compare equal ---- */
 
@@ -31,17 +32,13 @@ static sql_type_names names = {
     [HCS_TYPE_CHAR] = "character(",
 };
 
-static bool uses_hdfs_fdw(const sql_settings *settings)
-{
-    return settings->server && text_equal(settings->wrapper, "hdfs_fdw");
-}
-
 static const char *type_of(const void *owner, const sql_settings *settings, const hcs_type *type)
 {
     const bool is_nested = type->id >= HCS_TYPE_VARIANT && type->id <= HCS_TYPE_UNION;
     const bool is_interval =
         type->id == HCS_TYPE_INTERVAL_YEAR_MONTH || type->id == HCS_TYPE_INTERVAL_DAY_TIME;
-    if ((is_nested || is_interval || type->id == HCS_TYPE_TIME) && uses_hdfs_fdw(settings))
+    if ((is_nested || is_interval || type->id == HCS_TYPE_TIME) &&
+        sql_wrapper_named(settings->wrapper)->capabilities & SQL_WRAPPER_HAS_FEW_TYPES)
         return "text";
     const hcs_type *element = type->id == HCS_TYPE_ARRAY ? type->members[0] : NULL;
     if (element && sql_type_is_known(element) && names[element->id])
@@ -143,27 +140,11 @@ static bool fill_options(const sql_settings *settings, sql_object *table, sql_pl
                                    option->name, value);
         add_option(table, option->name, value);
     }
-    if (text_equal(settings->wrapper, "hdfs_fdw")) {
-        add_option(table, "dbname", table->hive.database);
-        add_option(table, "table_name", table->hive.table);
-    } else if (text_is_any(settings->wrapper, "hive_pxf_fdw", "pxf_fdw")) {
-        add_option(table, "resource", mem_format(table, "%s.%s", table->hive.database, table->hive.table));
-    }
+    const sql_wrapper *wrapper = sql_wrapper_named(settings->wrapper);
+    for (size_t i = 0; i < COUNT_OF(wrapper->options) && wrapper->options[i].name; i++)
+        add_option(table, wrapper->options[i].name,
+                   fill_in(table, plan->change->table, wrapper->options[i].value));
     return true;
-}
-
-/* hdfs_fdw asks Hive for a column by the name that it has here, and takes no option that gives another. */
-static const char *cannot_read(const void *owner, const sql_settings *settings, const sql_object *table,
-                               const hcs_table *source)
-{
-    for (uint32_t i = 0; uses_hdfs_fdw(settings) && i < source->column_count && i < table->column_count;
-         i++) {
-        const char *name = source->columns[i]->name;
-        if (!text_equal(table->columns[i].name, text_lower(owner, name)))
-            return mem_format(owner, "hdfs_fdw cannot read the column %s, whose name here is %s", name,
-                              table->columns[i].name);
-    }
-    return NULL;
 }
 
 /* Whether some wrapper runs an option of this name, in a shell or as SQL. */
@@ -223,6 +204,23 @@ static char *option_list(const sql_script *out, const sql_object *table, const s
                       sql_render_identifier(out, option->name), sql_render_literal(out, option->value));
     }
     return text.data;
+}
+
+/* Either value may be NULL, where the option is not there. */
+static char *option_change(const sql_script *out, const char *name, const char *from, const char *to)
+{
+    if (!to)
+        return mem_format(out->owner, "OPTIONS (DROP %s)", name);
+    return mem_format(out->owner, "OPTIONS (%s %s %s)", from ? "SET" : "ADD", name,
+                      sql_render_literal(out, to));
+}
+
+static const char *column_options(const sql_script *out, const sql_column *column)
+{
+    if (!column->remote_name)
+        return NULL;
+    return mem_format(out->owner, " OPTIONS (" SQL_COLUMN_NAME_OPTION " %s)",
+                      sql_render_literal(out, column->remote_name));
 }
 
 static void render_create(const sql_object *table, sql_script *out)
@@ -307,6 +305,13 @@ static void render(const sql_step *step, sql_script *out)
         render_type(step, out);
     else if (action == SQL_SET_OPTIONS)
         sql_script_alter(out, object, "OPTIONS (%s)", option_list(out, step->other, object));
+    else if (action == SQL_SET_REMOTE_NAME)
+        sql_script_alter(out, object, "ALTER COLUMN %s %s", sql_render_identifier(out, step->column->name),
+                         option_change(out, SQL_COLUMN_NAME_OPTION, step->column->remote_name, step->text));
+    else if (action == SQL_DETACH || action == SQL_ATTACH)
+        sql_script_alter(
+            out, object, "%s",
+            option_change(out, SQL_DETACHED_OPTION, NULL, action == SQL_DETACH ? step->text : NULL));
     else if (action == SQL_FENCE || action == SQL_UNFENCE)
         render_fence(step, out);
     else if (action == SQL_AWAIT_READERS) /* it changes nothing, and LOCK TABLE takes no foreign table */
@@ -349,7 +354,7 @@ const sql_dialect sql_postgres_dialect = {
     .type = type_of,
     .widens = widens,
     .finish = fill_options,
-    .cannot_read = cannot_read,
+    .column_clause = column_options,
     .render = render,
     .check = check,
     .script_start = "SET client_encoding = 'UTF8';\n",
