@@ -24,6 +24,8 @@ struct cursor {
     void *owner;
     requester who;
     const char *statement;
+    int flags;
+    bool is_on_spark;
     connection *connection; /* NULL at the end of the rows, and after an error */
     bool is_at_end;
     uint32_t column_count;
@@ -114,6 +116,22 @@ static void connect_anew(cursor *self, const hs2_settings *settings)
                 errmsg("could not connect to server \"%s\": %s", server_name(self), printable(&error)));
 }
 
+static hs2_result execute(cursor *self, const char *statement, errbuf *error)
+{
+    /* Hive 4 would otherwise hold the whole result in its memory. */
+    static const hs2_property without_job[] = {
+        {"hive.fetch.task.conversion.threshold", "-1"},
+        {"hive.fetch.task.caching", "false"},
+    };
+    if (self->flags & CURSOR_IDENTIFIES_SERVER) {
+        const hs2_result result = hs2_is_spark(client_of(self), &self->is_on_spark, error);
+        if (result != HS2_OK)
+            return result;
+    }
+    return hs2_execute_with(client_of(self), statement, without_job,
+                            self->flags & CURSOR_AVOIDS_JOB ? lengthof(without_job) : 0, error);
+}
+
 static void start(cursor *self)
 {
     const hs2_settings settings = login_for(self->who);
@@ -123,11 +141,11 @@ static void start(cursor *self)
     /* Hive may have restarted or forgotten an idle session. No row has come, so the statement can run again.
      */
     self->connection = connection_reuse(self->who, &settings);
-    hs2_result result = self->connection ? hs2_execute(client_of(self), statement, &error) : HS2_LOST;
+    hs2_result result = self->connection ? execute(self, statement, &error) : HS2_LOST;
     if (result == HS2_LOST) {
         discard(self);
         connect_anew(self, &settings);
-        result = hs2_execute(client_of(self), statement, &error);
+        result = execute(self, statement, &error);
     }
     check(self, result, &error);
     check(self, hs2_result_types(client_of(self), self->owner, &self->types, &self->column_count, &error),
@@ -138,6 +156,11 @@ static void start(cursor *self)
 
 cursor *cursor_open(requester who, const char *statement)
 {
+    return cursor_open_with(who, statement, 0);
+}
+
+cursor *cursor_open_with(requester who, const char *statement, int flags)
+{
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "Hive cursor", ALLOCSET_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
     cursor *self = palloc(sizeof(*self));
@@ -147,11 +170,18 @@ cursor *cursor_open(requester who, const char *statement)
         .owner = owner_in(context),
         .who = who,
         .statement = pstrdup(statement),
+        .flags = flags,
     };
     MemoryContextRegisterResetCallback(context, &self->on_reset);
     guarded(start, self);
     MemoryContextSwitchTo(caller);
     return self;
+}
+
+bool cursor_is_on_spark(const cursor *self)
+{
+    Assert(self->flags & CURSOR_IDENTIFIES_SERVER);
+    return self->is_on_spark;
 }
 
 uint32_t cursor_column_count(const cursor *self)

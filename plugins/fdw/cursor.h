@@ -13,6 +13,14 @@ typedef struct cursor cursor;
  */
 cursor *cursor_open(requester who, const char *statement);
 
+enum {
+    CURSOR_IDENTIFIES_SERVER = 1 << 0, /* for cursor_is_on_spark() */
+    CURSOR_AVOIDS_JOB = 1 << 1, /* HiveServer2 reads the table itself if it can, however large that is */
+};
+
+cursor *cursor_open_with(requester who, const char *statement, int flags);
+bool cursor_is_on_spark(const cursor *self);
+
 uint32_t cursor_column_count(const cursor *self);
 hs2_type cursor_column_type(const cursor *self, uint32_t column);
 

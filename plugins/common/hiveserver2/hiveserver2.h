@@ -57,6 +57,8 @@ bool hs2_check_uri(const void *owner, const char *uri, errbuf *error);
 hs2 *hs2_new(const void *owner, const hs2_settings *settings, wait_function *wait, int stop_fd);
 bool hs2_has_settings(const hs2 *self, const hs2_settings *settings);
 hs2_result hs2_open(hs2 *self, errbuf *error);
+/* Whether the server is Spark's, and not Hive's. It is asked only once. */
+hs2_result hs2_is_spark(hs2 *self, bool *is_spark, errbuf *error);
 
 /* Hive's own words after HS2_FAILED, which may run to pages. The error has their gist. */
 const char *hs2_message(const hs2 *self);
@@ -64,6 +66,9 @@ void hs2_summarize(const char *message, errbuf *error);
 
 /* Returns when the statement has run. Unless the session is lost, hs2_finish() must follow. */
 hs2_result hs2_execute(hs2 *self, const char *statement, errbuf *error);
+/* The same, with properties that hold for this statement only. */
+hs2_result hs2_execute_with(hs2 *self, const char *statement, const hs2_property *properties, uint32_t count,
+                            errbuf *error);
 hs2_result hs2_result_types(hs2 *self, const void *owner, hs2_type **types, uint32_t *count, errbuf *error);
 
 /* A fetch has two halves, so that Hive can read the next rows while the caller takes the last. */

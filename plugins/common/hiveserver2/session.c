@@ -155,6 +155,21 @@ hs2_result hs2_open(hs2 *self, errbuf *error)
     return self->session ? HS2_OK : FAIL_WITH(HS2_LOST, error, "%s: no session was opened", settings->uri);
 }
 
+hs2_result hs2_is_spark(hs2 *self, bool *is_spark, errbuf *error)
+{
+    if (!self->product) {
+        rpc_request request = hs2_request(self, self, "GetInfo", self->session);
+        thrift_put_integer(&request.arguments, 2, THRIFT_I32, 17); /* CLI_DBMS_NAME */
+        const thrift *reply;
+        const hs2_result result = hs2_call(self, self, &request, &reply, error);
+        if (result != HS2_OK)
+            return result;
+        self->product = thrift_text(thrift_get(thrift_get(reply, 2), 1));
+    }
+    *is_spark = self->product && strstr(self->product, "Spark");
+    return HS2_OK;
+}
+
 /* Whatever of this does not get through, Hive by default makes up for once it finds the connection closed. */
 void hs2_abandon(hs2 *self, int64_t patience_ms)
 {

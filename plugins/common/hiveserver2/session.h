@@ -13,6 +13,7 @@ struct hs2 {
     bool is_calling; /* a call has begun, and its answer has not been read whole */
     const thrift *session;
     const char *message;
+    const char *product; /* NULL until it is asked for */
 
     /* statement.c writes these. */
     void *statement;         /* owns the operation; NULL between statements */

@@ -34,9 +34,21 @@ static hs2_result await_operation(hs2 *self, errbuf *error)
 
 hs2_result hs2_execute(hs2 *self, const char *statement, errbuf *error)
 {
+    return hs2_execute_with(self, statement, NULL, 0, error);
+}
+
+hs2_result hs2_execute_with(hs2 *self, const char *statement, const hs2_property *properties, uint32_t count,
+                            errbuf *error)
+{
     self->statement = mem_scope(self);
     rpc_request request = hs2_request(self, self->statement, "ExecuteStatement", self->session);
     thrift_put_text(&request.arguments, 2, statement);
+    if (count > 0)
+        thrift_open_map(&request.arguments, 3, THRIFT_STRING, THRIFT_STRING, count);
+    for (uint32_t i = 0; i < count; i++) {
+        thrift_put_text(&request.arguments, THRIFT_ITEM, properties[i].name);
+        thrift_put_text(&request.arguments, THRIFT_ITEM, properties[i].value);
+    }
     thrift_put_integer(&request.arguments, 4, THRIFT_BOOL, true); /* runAsync */
     const thrift *reply;
     const hs2_result result = hs2_call(self, self->statement, &request, &reply, error);
