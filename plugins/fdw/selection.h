@@ -19,7 +19,7 @@ typedef struct wanted_column {
     const remote_column *remote;
 } wanted_column;
 
-/* True of the string types, timestamptz, arrays, jsonb, and every type that Hive has no counterpart of. */
+/* False only of booleans, numbers, intervals, and dates and times without a zone. */
 bool selection_needs_description(Oid type);
 
 /*
@@ -30,5 +30,15 @@ bool selection_needs_description(Oid type);
  * good for EXPLAIN only: the statement that runs is written after describe_table().
  */
 void append_selection(StringInfo out, const char *expression, const wanted_column *column);
+
+/* What append_selection() makes of a column that it was given `remote` for. */
+typedef enum selection_form {
+    SELECTED_AS_IS,
+    SELECTED_AS_BYTES,   /* a string, which Hive would otherwise print with U+FFFD for what is not UTF-8 */
+    SELECTED_AS_INSTANT, /* in LAYOUT_INSTANT of values/layout.h */
+    SELECTED_AS_NESTED,  /* in its layout, or on Spark as JSON */
+} selection_form;
+
+selection_form selection_form_of(const wanted_column *column);
 
 #endif

@@ -1,0 +1,134 @@
+#include "describe.h"
+
+#include <mb/pg_wchar.h>
+#include <nodes/pg_list.h>
+#include <utils/lsyscache.h>
+
+#include "cursor.h"
+#include "model/model.h"
+#include "options.h"
+#include "owner.h"
+#include "quote.h"
+
+enum {
+    MAX_LINES = 1000000
+};
+
+/* A line of DESCRIBE, in UTF-8. Its type is parsed when somebody asks for the column. */
+typedef struct line {
+    const char *folded_name;
+    const char *type;
+    remote_column column;
+} line;
+
+struct remote_table {
+    requester who;
+    Oid table;
+    const char *quoted_name;
+    bool is_on_spark;
+    arena *model;
+    List *lines;
+};
+
+static void require_text(const hs2_batch *batch, uint32_t column_count)
+{
+    for (uint32_t i = 0; i < column_count; i++)
+        if (i >= batch->column_count || batch->columns[i].encoding != HS2_BYTES)
+            ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
+                    errmsg("Hive's description of a table is not a list of names and types"));
+}
+
+static slice take_text(hs2_column *column)
+{
+    const hs2_bytes bytes = hs2_take_bytes(column);
+    return (slice){bytes.data, bytes.size};
+}
+
+/*
+ * The columns come first, and partition keys are among them. What follows differs from server to server:
+ * headings, which have no type, and lines that repeat a column or are named like none.
+ */
+static void add_lines(remote_table *self, hs2_batch *batch)
+{
+    require_text(batch, 2);
+    if (list_length(self->lines) > MAX_LINES)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("Hive's description of %s has more than %d lines", self->quoted_name, MAX_LINES));
+    for (uint32_t row = 0; row < batch->row_count; row++) {
+        const slice name = take_text(&batch->columns[0]);
+        const slice type = take_text(&batch->columns[1]);
+        if (type.size == 0)
+            continue;
+        line *added = arena_new(self->model, line);
+        added->folded_name = model_lower_text(self->model, name);
+        /* In its results, Hive has the names of a struct's fields in lower case. */
+        added->type = self->is_on_spark ? model_text(self->model, type) : model_lower_text(self->model, type);
+        self->lines = lappend(self->lines, added);
+    }
+}
+
+remote_table *describe_table(requester who, Oid table)
+{
+    StringInfoData name;
+    initStringInfo(&name);
+    append_table_name(&name, table);
+    remote_table *self = palloc(sizeof(*self));
+    *self =
+        (remote_table){.who = who, .table = table, .quoted_name = name.data, .model = palloc(sizeof(arena))};
+    *self->model = model_arena(owner_in(CurrentMemoryContext));
+
+    cursor *result = cursor_open_with(who, psprintf("DESCRIBE %s", name.data), CURSOR_IDENTIFIES_SERVER);
+    self->is_on_spark = cursor_is_on_spark(result);
+    for (hs2_batch *batch; (batch = cursor_fetch(result));)
+        add_lines(self, batch);
+    cursor_close(result);
+    return self;
+}
+
+/* Spark's DESCRIBE cuts a struct short at 25 fields. An aggregate has a row, and so a type, without any
+ * input. */
+static const char *whole_type(const remote_table *self, const char *name)
+{
+    StringInfoData statement;
+    initStringInfo(&statement);
+    appendStringInfoString(&statement, "SELECT typeof(first(");
+    append_identifier(&statement, name);
+    appendStringInfo(&statement, ")) FROM %s WHERE false", self->quoted_name);
+
+    cursor *result = cursor_open(self->who, statement.data);
+    hs2_batch *batch = cursor_fetch(result);
+    require_text(batch ? batch : &(hs2_batch){0}, 1);
+    const char *type = model_text(self->model, take_text(&batch->columns[0]));
+    cursor_close(result);
+    return type;
+}
+
+static const remote_column *parse_line(const remote_table *self, line *found, const char *name)
+{
+    const bool is_cut = self->is_on_spark && strstr(found->type, " more field");
+    errbuf error;
+    const hcs_type *type = type_parse(self->model, is_cut ? whole_type(self, name) : found->type, &error);
+    if (!type)
+        ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
+                errmsg("cannot read column \"%s\": %s", name, error.text));
+    found->column = (remote_column){arena_text(self->model, name), type, self->is_on_spark};
+    return &found->column;
+}
+
+const remote_column *described_column(const remote_table *self, AttrNumber column)
+{
+    const char *name = remote_column_name(self->table, column);
+    const char *folded =
+        model_lower_text(self->model, slice_of_text(pg_server_to_any(name, (int)strlen(name), PG_UTF8)));
+    ListCell *cell;
+    foreach(cell, self->lines) {
+        line *each = lfirst(cell);
+        if (strcmp(each->folded_name, folded) == 0)
+            return each->column.type ? &each->column : parse_line(self, each, name);
+    }
+    ereport(ERROR, errcode(ERRCODE_FDW_COLUMN_NAME_NOT_FOUND),
+            errmsg("column \"%s\" of foreign table \"%s\" does not exist in Hive",
+                   get_attname(self->table, column, false), get_rel_name(self->table)),
+            errdetail("%s has no column \"%s\".", self->quoted_name, name),
+            errhint("Drop the column, or give its name in Hive with the option column_name."));
+}
