@@ -1,10 +1,12 @@
 """Installs hcatsync outside the checkout, and runs the main job there."""
 
 import json
+import os
 import re
 import shutil
 
 import pytest
+from servers.postgres import Postgres, open_folder
 from servers.process import run
 from support import program
 from support.program import BUILD, DATA, ROOT
@@ -61,6 +63,43 @@ def test_the_package_runs_the_main_job(packages, hcatsync, postgres, monkeypatch
     source = root / "usr/share/doc/hcatsync/examples/plugin/journal.c"
     run(["cc", "-shared", "-fPIC", *flags, source, "-o", root / "usr/lib/hcatsync/plugins/journal.so"])
     assert "max_columns" in hcatsync.call("plugins", "journal").out
+
+
+@pytest.mark.servers
+def test_the_extension_has_a_package_that_needs_no_other_of_ours(packages, tmp_path):
+    version = re.search(r"\d+", run(["pg_config", "--version"]))[0]
+    package = packages[f"postgresql-{version}-hcatsync-fdw"]
+    depends = run(["dpkg-deb", "--field", package, "Depends"])
+    assert {f"postgresql-{version}", "libtalloc2", "libsasl2-2"} <= set(re.split(r"[,\s]", depends))
+    assert not re.search("hcatsync|odbc|kafka|curl|sqlite", depends)
+    with open_folder() as root:
+        run(["dpkg-deb", "--extract", package, root])
+        with Postgres(tmp_path, extension_destdir=root) as server:
+            server.admin.query("CREATE EXTENSION hcatsync_fdw", role="postgres")
+            assert server.admin.query("SELECT fdwname FROM pg_foreign_data_wrapper") == [("hcatsync_fdw",)]
+
+
+@pytest.mark.servers
+@pytest.mark.parametrize("prefix, has_extension", [("/usr/local", True), ("/home/ada/.local", False)])
+def test_only_an_install_for_the_system_writes_outside_its_prefix(prefix, has_extension, tmp_path):
+    said = run(["cmake", "--install", BUILD, "--prefix", prefix], env=os.environ | {"DESTDIR": tmp_path})
+    installed = {f"/{path.relative_to(tmp_path)}" for path in tmp_path.rglob("*") if path.is_file()}
+    modules, shared = run(["pg_config", "--pkglibdir", "--sharedir"]).split()
+    extension = {f"{shared}/extension/{path.name}" for path in (ROOT / "plugins/fdw").glob("hcatsync_fdw*")}
+    outside = {path for path in installed if not path.startswith(prefix)}
+    assert outside == ({f"{modules}/hcatsync_fdw.so", *extension} if has_extension else set())
+    assert ("--component fdw" in said) != has_extension
+    assert f"{prefix}/bin/hcatsync" in installed
+
+
+@pytest.mark.servers
+def test_without_the_servers_headers_cmake_skips_the_extension_and_says_so(tmp_path):
+    pg_config = tmp_path / "pg_config"
+    pg_config.write_text(f"#!/bin/sh\necho {tmp_path}\n")
+    pg_config.chmod(0o755)
+    said = run(["cmake", "-S", ROOT, "-B", tmp_path, "-DHCATSYNC_TESTS=OFF", f"-DPG_CONFIG={pg_config}"])
+    assert "Skipping hcatsync_fdw: the headers" in said
+    assert "hcatsync-fdw" not in (tmp_path / "CPackConfig.cmake").read_text()
 
 
 @pytest.mark.servers

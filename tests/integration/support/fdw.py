@@ -12,6 +12,7 @@ import os
 import re
 import uuid
 
+import psycopg2
 import pytest
 from psycopg2.extensions import QuotedString
 from servers.hiveserver2 import HiveServer2
@@ -21,7 +22,7 @@ from servers.process import run
 from .program import BUILD, IS_SANITIZED, ROOT
 
 MODULE = BUILD / "plugins/fdw/hcatsync_fdw.so"
-SANITIZER_REPORT = re.compile(r"ERROR: AddressSanitizer|: runtime error: ")
+CRASH = re.compile(r"ERROR: AddressSanitizer|: runtime error: |was terminated by signal (6|7|8|11):")
 
 
 def literal(value):
@@ -92,14 +93,26 @@ def hive_db(request):
     return request.getfixturevalue("each_hs2" if "each_hs2" in request.fixturenames else "hs2").new_database()
 
 
-def sanitizer_environment():
-    """The server is not built with ASan, whose library must be loaded first. It frees little at exit."""
+def sanitizer_environment(folder):
+    """The server is not built with ASan, so its library is preloaded. The server frees little at exit.
+
+    ASan would start at the first malloc(), which one of the server's libraries calls inside gettext. That
+    breaks gettext's lock, and the server hangs. So an empty library, which starts before all, starts ASan.
+    """
     if not IS_SANITIZED:
         return {}
     runtime = re.search(r"/\S+/libasan\.so\S*", run(["ldd", MODULE]))
     if not runtime:
         pytest.skip("PostgreSQL can load the extension under ASan and UBSan only")
-    return {"LD_PRELOAD": runtime[0], "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1"}
+    starter = folder / "start-asan.so"
+    run(
+        ["cc", "-shared", "-fsanitize=address", "-Wl,-z,initfirst", "-xc", os.devnull, "-o", starter],
+        umask=0o22,
+    )
+    return {
+        "LD_PRELOAD": f"{runtime[0]} {starter}",
+        "ASAN_OPTIONS": "detect_leaks=0:allocator_may_return_null=1",
+    }
 
 
 @pytest.fixture(scope="session")
@@ -109,7 +122,7 @@ def system_fdw_server(tmp_path_factory):
     with open_folder() as destdir:
         install_extension(BUILD, destdir)
         server = Postgres(tmp_path_factory.mktemp("postgres"), extension_destdir=destdir)
-        server.variables = sanitizer_environment()
+        server.variables = sanitizer_environment(destdir)
         with server:
             yield server
 
@@ -130,12 +143,13 @@ def fdw_server_18(tmp_path_factory, programs_18):
 
 @pytest.fixture
 def fdw_server(request, postgres_version):
-    """A PostgreSQL that has the extension. A sanitizer's report in its log fails the test."""
+    """A PostgreSQL that has the extension. A crash or a sanitizer's report in its log fails the test."""
     server = request.getfixturevalue("fdw_server_18" if postgres_version else "system_fdw_server")
     start = server.log_path.stat().st_size
     yield server
     log = server.log_path.read_bytes()[start:].decode(errors="replace")
-    if report := SANITIZER_REPORT.search(log):
+    if report := CRASH.search(log):
+        server.restart()  # The next test would find it still recovering.
         pytest.fail(log[max(report.start() - 200, 0) :][:8000], pytrace=False)
 
 
@@ -144,4 +158,5 @@ def fdw(fdw_server):
     database = fdw_server.new_database()
     database.query("CREATE EXTENSION hcatsync_fdw", role="postgres")
     yield database
-    database.drop()
+    with contextlib.suppress(psycopg2.OperationalError):  # fdw_server tells of a crash
+        database.drop()
