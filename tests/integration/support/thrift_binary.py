@@ -48,6 +48,9 @@ def read(stream, kind):
     if kind == TYPES["lst"]:
         item_kind, count = struct.unpack(">bi", stream.read(5))
         return [read(stream, item_kind) for _ in range(count)]
+    if kind == TYPES["map"]:
+        key_kind, value_kind, count = struct.unpack(">bbi", stream.read(6))
+        return {read(stream, key_kind): read(stream, value_kind) for _ in range(count)}
     fields = {}
     while field_kind := read(stream, TYPES["tf"]):
         number = read(stream, TYPES["i16"])
