@@ -103,6 +103,19 @@ static const char *whole_type(const remote_table *self, const char *name)
     return type;
 }
 
+/* A partition key is described a second time. */
+static bool is_repeated(const remote_table *self, const line *first)
+{
+    ListCell *cell;
+    foreach(cell, self->lines) {
+        const line *each = lfirst(cell);
+        if (each != first && strcmp(each->folded_name, first->folded_name) == 0 &&
+            strcmp(each->type, first->type) == 0)
+            return true;
+    }
+    return false;
+}
+
 static const remote_column *parse_line(const remote_table *self, line *found, const char *name)
 {
     const bool is_cut = self->is_on_spark && strstr(found->type, " more field");
@@ -111,7 +124,8 @@ static const remote_column *parse_line(const remote_table *self, line *found, co
     if (!type)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("cannot read column \"%s\": %s", name, error.text));
-    found->column = (remote_column){arena_text(self->model, name), type, self->is_on_spark};
+    found->column =
+        (remote_column){arena_text(self->model, name), type, self->is_on_spark, is_repeated(self, found)};
     return &found->column;
 }
 

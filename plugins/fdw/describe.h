@@ -11,6 +11,7 @@ typedef struct remote_column {
     const char *name;
     const hcs_type *type;
     bool is_on_spark; /* whose Thrift server has other functions than Hive, and prints values differently */
+    bool is_partition_key;
 } remote_column;
 
 typedef struct remote_table remote_table;
