@@ -17,8 +17,9 @@ from .metastore import Handler, Listener, RawReply
 
 OK = {1: {"rec": {1: {"i32": 0}}}}
 RUNNING, FINISHED, CANCELED = 1, 2, 3
-TYPE_IDS = {"i64": 4, "str": 7}
 COLUMN_FIELDS = {"i64": 5, "str": 7}
+# The number of each type, and the tag of its values.
+TYPES = {"bigint": (4, "i64"), "string": (7, "str"), "binary": (9, "str")}
 
 
 class HiveSQLException(Exception):
@@ -103,13 +104,13 @@ class StandInHiveServer2:
         return known[request[1][1]]
 
     def _result_of(self, statement):
-        """The tag of each column, and the rows."""
+        """The type of each column, and the rows."""
         if statement.startswith("DESCRIBE"):
-            return ["str"] * 3, iter([("id", "bigint", ""), ("name", "string", "")])
-        makers = {"id": ("i64", int), "name": ("str", self.name_of)}
+            return ["string"] * 3, iter([("id", "bigint", ""), ("name", "string", "")])
+        makers = {"id": ("bigint", int), "name": ("binary", self.name_of)}  # a string is asked for as bytes
         chosen = [makers[name] for name in re.findall(r"`(\w+)`", statement.split(" FROM ")[0])]
         chosen = chosen or [makers["id"]]
-        return [tag for tag, _ in chosen], ([make(i) for _, make in chosen] for i in range(self.row_count))
+        return [kind for kind, _ in chosen], ([make(i) for _, make in chosen] for i in range(self.row_count))
 
     # The methods of TCLIService
 
@@ -126,16 +127,22 @@ class StandInHiveServer2:
         del self.sessions[request[1][1]]
         return {}
 
+    def GetInfo(self, request):
+        self._find(request, self.sessions, "Session")
+        return {2: {"rec": {1: {"str": "Apache Hive"}}}}
+
     def ExecuteStatement(self, request):
         self._find(request, self.sessions, "Session")
         number = next(self.numbers)
-        tags, rows = self._result_of(request[2])
-        self.operations[number] = {"session": request[1][1], "tags": tags, "rows": rows, "state": FINISHED}
+        types, rows = self._result_of(request[2])
+        self.operations[number] = {"session": request[1][1], "types": types, "rows": rows, "state": FINISHED}
         return {2: handle(number)}
 
     def GetOperationStatus(self, request):
         operation = self._find(request, self.operations, "Operation")
-        return {2: {"i32": RUNNING if self.is_busy and operation["state"] == FINISHED else operation["state"]}}
+        return {
+            2: {"i32": RUNNING if self.is_busy and operation["state"] == FINISHED else operation["state"]}
+        }
 
     def CancelOperation(self, request):
         self._find(request, self.operations, "Operation")["state"] = CANCELED
@@ -147,16 +154,18 @@ class StandInHiveServer2:
         return {}
 
     def GetResultSetMetadata(self, request):
-        def description(tag):
-            entry = {1: {"rec": {1: {"i32": TYPE_IDS[tag]}}}}
+        def description(kind):
+            entry = {1: {"rec": {1: {"i32": TYPES[kind][0]}}}}
             return {1: {"str": "column"}, 2: {"rec": {1: list_of("rec", [entry])}}}
 
-        tags = self._find(request, self.operations, "Operation")["tags"]
-        return {2: {"rec": {1: list_of("rec", map(description, tags))}}}
+        types = self._find(request, self.operations, "Operation")["types"]
+        return {2: {"rec": {1: list_of("rec", map(description, types))}}}
 
     def FetchResults(self, request):
         operation = self._find(request, self.operations, "Operation")
         self.fetch_sizes.append(request[3])
         rows = list(itertools.islice(operation["rows"], request[3]))
-        columns = [column(tag, [row[i] for row in rows]) for i, tag in enumerate(operation["tags"])]
+        columns = [
+            column(TYPES[kind][1], [row[i] for row in rows]) for i, kind in enumerate(operation["types"])
+        ]
         return {2: {"tf": 0}, 3: row_set(*columns)}
