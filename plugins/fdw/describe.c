@@ -116,11 +116,27 @@ static bool is_repeated(const remote_table *self, const line *first)
     return false;
 }
 
+/* Spark's timestamp is its timestamp_ltz. A field of that name is followed by a colon. */
+static const char *with_instants_named(const char *type)
+{
+    static const char word[] = "timestamp";
+    StringInfoData out;
+    initStringInfo(&out);
+    for (const char *found; (found = strstr(type, word)); type = found + strlen(word)) {
+        appendBinaryStringInfo(&out, type, (int)(found - type));
+        appendStringInfoString(&out, strchr(",>", found[strlen(word)]) ? "timestamp_ltz" : word);
+    }
+    appendStringInfoString(&out, type);
+    return out.data;
+}
+
 static const remote_column *parse_line(const remote_table *self, line *found, const char *name)
 {
-    const bool is_cut = self->is_on_spark && strstr(found->type, " more field");
+    const char *spelled = found->type;
+    if (self->is_on_spark)
+        spelled = with_instants_named(strstr(spelled, " more field") ? whole_type(self, name) : spelled);
     errbuf error;
-    const hcs_type *type = type_parse(self->model, is_cut ? whole_type(self, name) : found->type, &error);
+    const hcs_type *type = type_parse(self->model, spelled, &error);
     if (!type)
         ereport(ERROR, errcode(ERRCODE_PROGRAM_LIMIT_EXCEEDED),
                 errmsg("cannot read column \"%s\": %s", name, error.text));

@@ -9,7 +9,7 @@
 
 typedef struct remote_column {
     const char *name;
-    const hcs_type *type;
+    const hcs_type *type; /* Spark's timestamp is an instant, so it is one with local time zone here */
     bool is_on_spark; /* whose Thrift server has other functions than Hive, and prints values differently */
     bool is_partition_key;
 } remote_column;

@@ -94,6 +94,7 @@ static void prepare_reader(column_reader *reader, const wanted_column *column, h
     } else if (form == SELECTED_AS_INSTANT) {
         is_expected = sent == HS2_STRING;
         type = result_types[HS2_TIMESTAMP_LOCAL_ZONE];
+        type.source = source_for(type.source, column->remote->is_on_spark, column->type);
     } else if (form == SELECTED_AS_NESTED) {
         is_expected = type.encoding == HS2_BYTES;
         type.route = ROUTE_NESTED;

@@ -11,8 +11,8 @@
 
 /* By default it leaves out a NULL field, and cuts a timestamp to milliseconds. */
 #define SPARK_JSON_OPTIONS                                                                                   \
-    "map('ignoreNullFields', 'false', 'timestampFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSSXXXXX', "                \
-    "'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
+    "map('ignoreNullFields', 'false', 'timeZone', 'UTC', 'timestampFormat', "                                \
+    "'yyyy-MM-dd HH:mm:ss.SSSSSSx', 'timestampNTZFormat', 'yyyy-MM-dd HH:mm:ss.SSSSSS')"
 
 bool selection_needs_description(Oid type)
 {
@@ -25,7 +25,6 @@ bool selection_needs_description(Oid type)
     case FLOAT8OID:
     case NUMERICOID:
     case DATEOID:
-    case TIMESTAMPOID:
     case TIMEOID:
     case INTERVALOID:
         return false;
@@ -45,12 +44,7 @@ selection_form selection_form_of(const wanted_column *column)
         return SELECTED_AS_NESTED;
     if (is_string(type->id))
         return SELECTED_AS_BYTES;
-    /* Spark's timestamp is an instant too, which it prints in its own zone. */
-    if (type->id == HCS_TYPE_TIMESTAMP_LOCAL_ZONE ||
-        (type->id == HCS_TYPE_TIMESTAMP && column->remote->is_on_spark &&
-         getBaseType(column->type) == TIMESTAMPTZOID))
-        return SELECTED_AS_INSTANT;
-    return SELECTED_AS_IS;
+    return type->id == HCS_TYPE_TIMESTAMP_LOCAL_ZONE ? SELECTED_AS_INSTANT : SELECTED_AS_IS;
 }
 
 static void append_instant(StringInfo out, const char *value, bool is_on_spark)
@@ -152,12 +146,12 @@ static const hcs_type *assumed_type(Oid type)
 {
     static const hcs_type string = {.id = HCS_TYPE_STRING};
     static const hcs_type instant = {.id = HCS_TYPE_TIMESTAMP_LOCAL_ZONE};
-    static const hcs_type binary = {.id = HCS_TYPE_BINARY};
+    static const hcs_type other = {.id = HCS_TYPE_UNKNOWN};
     static const hcs_type array = {.id = HCS_TYPE_ARRAY};
     const Oid base = getBaseType(type);
-    if (type_is_array(base))
-        return &array;
-    return base == TIMESTAMPTZOID ? &instant : base == BYTEAOID || base == JSONBOID ? &binary : &string;
+    if (base == BYTEAOID || base == TIMESTAMPOID || base == JSONBOID)
+        return &other;
+    return type_is_array(base) ? &array : base == TIMESTAMPTZOID ? &instant : &string;
 }
 
 void append_selection(StringInfo out, const char *expression, const wanted_column *column)

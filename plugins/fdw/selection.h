@@ -19,7 +19,7 @@ typedef struct wanted_column {
     const remote_column *remote;
 } wanted_column;
 
-/* False only of booleans, numbers, intervals, and dates and times without a zone. */
+/* False only of booleans, numbers, date, time and interval. */
 bool selection_needs_description(Oid type);
 
 /*

@@ -211,6 +211,13 @@ converter converter_for(const char *column, uint32_t source, Oid type, int32 typ
     return self;
 }
 
+uint32_t source_for(uint32_t id, bool is_on_spark, Oid type)
+{
+    return is_on_spark && id == HCS_TYPE_TIMESTAMP_LOCAL_ZONE && getBaseType(type) == TIMESTAMPOID
+               ? HCS_TYPE_TIMESTAMP
+               : id;
+}
+
 void check_domain(converter *self, Datum value, bool is_null)
 {
     if (self->domain != InvalidOid)

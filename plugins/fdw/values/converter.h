@@ -33,6 +33,12 @@ converter converter_for(const char *column, uint32_t source, Oid type, int32 typ
 /* Takes the type of a domain apart, and leaves the functions unset. */
 converter converter_base(const char *column, uint32_t source, Oid type, int32 typmod);
 
+/*
+ * The metastore has one name for Spark's two timestamps, so the sink declares its instants as timestamp. They
+ * are then read as their time in UTC. This gives the source for converter_for().
+ */
+uint32_t source_for(uint32_t id, bool is_on_spark, Oid type);
+
 Datum convert_boolean(converter *self, bool value);
 /* A scalar of any type as Hive prints it, or the bytes of a binary. */
 Datum convert_printed(converter *self, const char *data, size_t size);

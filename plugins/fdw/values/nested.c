@@ -153,10 +153,8 @@ static converter element_converter(const converter *whole, const hcs_type *sourc
 {
     if (source->id != HCS_TYPE_ARRAY || is_nested(source->members[0]))
         refuse_type(whole, hive_type_name(source));
-    uint32_t id = source->members[0]->id;
-    if (is_on_spark && id == HCS_TYPE_TIMESTAMP && getBaseType(type) == TIMESTAMPTZOID)
-        id = HCS_TYPE_TIMESTAMP_LOCAL_ZONE;
-    return converter_for(whole->column, id, type, whole->typmod);
+    return converter_for(whole->column, source_for(source->members[0]->id, is_on_spark, type), type,
+                         whole->typmod);
 }
 
 nested *nested_new(converter *whole, const char *column, const hcs_type *source, bool is_on_spark, Oid type,

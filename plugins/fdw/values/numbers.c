@@ -116,7 +116,7 @@ double parse_float(const converter *self, bool is_single, const char *data, size
     char *copy = pnstrdup(data, size);
     char *after;
     errno = 0;
-    const double number = is_single ? (strtof)(copy, &after) : strtod(copy, &after);
+    const double number = is_single ? strtof(copy, &after) : strtod(copy, &after);
     if (size == 0 || (size_t)(after - copy) != size)
         refuse_malformed(self);
     if (errno == ERANGE && (number == 0 || isinf(number))) /* a subnormal number sets it too */

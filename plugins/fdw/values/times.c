@@ -126,11 +126,11 @@ static int read_offset(scanner *self)
     return is_west ? -seconds : seconds;
 }
 
-/* In a nested value, Spark's timestamp is asked for with its offset, in case a timestamptz is wanted. */
+/* Spark's instant comes in UTC, and says so. */
 static inline void finish_wall_clock(scanner *self)
 {
     if (self->at < self->end && self->owner->source == HCS_TYPE_TIMESTAMP)
-        read_offset(self);
+        require(self, read_offset(self) == 0);
     require(self, self->at == self->end);
 }
 
