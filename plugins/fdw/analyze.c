@@ -4,12 +4,7 @@
  */
 #include "analyze.h"
 
-#include "options.h"
-#include "quote.h"
-#include "rows.h"
-
 #include <access/htup_details.h>
-#include <catalog/pg_type.h>
 #include <common/pg_prng.h>
 #include <foreign/foreign.h>
 #include <math.h>
@@ -17,6 +12,9 @@
 #include <optimizer/plancat.h>
 #include <utils/memutils.h>
 #include <utils/rel.h>
+
+#include "rows.h"
+#include "statement.h"
 
 /* Chance decides how many rows come, so a few more are asked for than are kept. */
 static const double OVERSAMPLING = 1.1;
@@ -45,22 +43,25 @@ static requester owner_of(Relation table)
     return (requester){GetForeignServerIdByRelId(RelationGetRelid(table)), table->rd_rel->relowner};
 }
 
+static remote_query query_of_all_rows(Relation table)
+{
+    return (remote_query){.table = RelationGetRelid(table), .where = condition_joining(CONDITION_AND, NIL)};
+}
+
 static int64 count_rows(Relation table)
 {
-    const wanted_column column = {.name = "count(*)", .type = INT8OID, .typmod = -1, .not_null = true};
-    StringInfo statement = makeStringInfo();
-    appendStringInfoString(statement, "SELECT ");
-    append_selection(statement, column.name, &column);
-    appendStringInfoString(statement, " FROM ");
-    append_table_name(statement, RelationGetRelid(table));
+    remote_query query = query_of_all_rows(table);
+    query.outputs = list_make1(output_new(OUTPUT_COUNT, InvalidAttrNumber));
+    query.is_grouped = true;
+    const statement counting = statement_for(&query, &(source){.table = query.table});
 
     Datum value;
     bool is_null;
-    rows *result = rows_open(owner_of(table), statement->data, &column, 1);
+    rows *result = rows_open(owner_of(table), counting.text, counting.columns, 1);
     if (!rows_next(result, NULL, &value, &is_null) || is_null || DatumGetInt64(value) < 0)
         ereport(ERROR, errcode(ERRCODE_FDW_ERROR),
                 errmsg("Hive gave no count of the rows of \"%s\"", RelationGetRelationName(table)));
-    int64 count = DatumGetInt64(value);
+    const int64 count = DatumGetInt64(value);
     rows_close(result);
     return count;
 }
@@ -68,36 +69,19 @@ static int64 count_rows(Relation table)
 /* Starts to read that fraction of the rows. `places` gets the attribute of each column that it selects. */
 static rows *open_sample(Relation table, double fraction, int *places)
 {
-    Oid id = RelationGetRelid(table);
+    remote_query query = query_of_all_rows(table);
     TupleDesc shape = RelationGetDescr(table);
-    const remote_table *remote = describe_table(owner_of(table), id);
-    wanted_column *columns = palloc(shape->natts * sizeof(*columns));
-    int count = 0;
-
-    StringInfo statement = makeStringInfo();
-    appendStringInfoString(statement, "SELECT ");
     for (int i = 0; i < shape->natts; i++) {
         const FormData_pg_attribute *attribute = TupleDescAttr(shape, i);
         if (attribute->attisdropped)
             continue;
-        columns[count] = (wanted_column){
-            .name = NameStr(attribute->attname),
-            .type = attribute->atttypid,
-            .typmod = attribute->atttypmod,
-            .not_null = attribute->attnotnull,
-            .remote = described_column(remote, attribute->attnum),
-        };
-        StringInfo name = makeStringInfo();
-        append_identifier(name, remote_column_name(id, attribute->attnum));
-        appendStringInfoString(statement, count ? ", " : "");
-        append_selection(statement, name->data, &columns[count]);
-        places[count++] = i;
+        places[list_length(query.outputs)] = i;
+        query.outputs = lappend(query.outputs, output_new(OUTPUT_COLUMN, attribute->attnum));
     }
-    appendStringInfoString(statement, count ? " FROM " : "1 FROM ");
-    append_table_name(statement, id);
-    if (fraction < 1)
-        appendStringInfo(statement, " WHERE rand() < %e", fraction);
-    return rows_open(owner_of(table), statement->data, columns, count);
+    const source from = {.table = query.table, .description = describe_table(owner_of(table), query.table)};
+    const statement all = statement_for(&query, &from);
+    const char *text = fraction < 1 ? psprintf("%s WHERE rand() < %e", all.text, fraction) : all.text;
+    return rows_open(owner_of(table), text, all.columns, list_length(query.outputs));
 }
 
 static int64 random_below(int64 bound)
