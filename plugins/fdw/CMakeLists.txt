@@ -35,7 +35,7 @@ target_include_directories(fdw SYSTEM PRIVATE ${server_headers})
 # so that they hide none of the libraries that we link.
 target_compile_options(fdw PRIVATE "SHELL:-idirafter ${other_headers}")
 # PostgreSQL's inline functions and macros are written for these.
-target_compile_options(fdw PRIVATE -fno-strict-aliasing -fwrapv -fexcess-precision=standard)
+target_compile_options(fdw PRIVATE -fno-strict-aliasing -fwrapv)
 
 # Version 15 does not mark the functions that it calls, so a list hides the others, and not the compiler.
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -28,6 +28,8 @@ def from_conda_forge(version):
         prefix = folder / "prefix"
         channel = ["--override-channels", "-c", "conda-forge"]
         run(["micromamba", "create", "-q", "-y", "-p", prefix, *channel, f"postgresql={version}"])
+        # Its headers were configured on an old glibc, which still had this file.
+        (prefix / "include/xlocale.h").write_text("#include <locale.h>\n")
         yield prefix / "bin"
 
 
