@@ -111,7 +111,8 @@ static void connect_anew(cursor *self, const hs2_settings *settings)
 {
     errbuf error;
     self->connection = connection_new(self->who, settings);
-    if (hs2_open(client_of(self), &error) != HS2_OK)
+    if (hs2_open(client_of(self), &error) != HS2_OK ||
+        login_confirm(self->who, settings, client_of(self), &error) != HS2_OK)
         ereport(ERROR, errcode(ERRCODE_SQLCLIENT_UNABLE_TO_ESTABLISH_SQLCONNECTION),
                 errmsg("could not connect to server \"%s\": %s", server_name(self), printable(&error)));
 }

@@ -6,20 +6,28 @@
 #include <utils/builtins.h>
 
 #include "options.h"
+#include "owner.h"
 #include "proxy.h"
+
+#define AUTHENTICATION "hive.server2.authentication"
 
 static const char *in_utf8(const char *text)
 {
     return text ? pg_server_to_any(text, (int)strlen(text), PG_UTF8) : NULL;
 }
 
-/* Any role may map a user along with a password, so a password that nobody would check must not log in. */
+/* Any role may map a user along with a password, so a password that nobody checks must not log in. */
+static _Noreturn void refuse_unchecked_password(const ForeignServer *server, const char *reason)
+{
+    ereport(ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
+            errmsg("the user mapping has a password, but server \"%s\" checks none", server->servername),
+            errdetail("%s", reason), errhint("Drop \"password\" from the user mapping."));
+}
+
 static void check_password_use(const ForeignServer *server, const hs2_settings *settings)
 {
     if (settings->auth != HS2_AUTH_PLAIN)
-        ereport(ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
-                errmsg("the user mapping has a password, but server \"%s\" checks none", server->servername),
-                errhint("Drop \"password\" from the user mapping, or give the server auth 'plain'."));
+        refuse_unchecked_password(server, "Only auth 'plain' sends a password.");
     if (!settings->tls && !option_value(server->options, "tls"))
         ereport(
             ERROR, errcode(ERRCODE_INVALID_AUTHORIZATION_SPECIFICATION),
@@ -45,4 +53,35 @@ hs2_settings login_for(requester who)
     settings.user = in_utf8(user);
     settings.password = in_utf8(password);
     return settings;
+}
+
+static bool says_no_authentication(hs2_batch *answer)
+{
+    static const char none[] = AUTHENTICATION "=NONE";
+    if (answer->row_count == 0 || answer->column_count == 0 || answer->columns[0].encoding != HS2_BYTES)
+        return false;
+    const hs2_bytes line = hs2_take_bytes(&answer->columns[0]);
+    return line.size == strlen(none) && pg_strncasecmp(line.data, none, line.size) == 0;
+}
+
+/*
+ * With NONE, which is its default, Hive takes any password, and the login looks the same as with LDAP. So it
+ * is asked. To try a wrong password instead could lock the user's account.
+ */
+hs2_result login_confirm(requester who, const hs2_settings *settings, hs2 *client, errbuf *error)
+{
+    if (!settings->password || superuser_arg(who.role))
+        return HS2_OK;
+    hs2_batch answer;
+    hs2_result result = hs2_execute(client, "SET " AUTHENTICATION, error);
+    if (result == HS2_OK)
+        result = hs2_request_rows(client, 1, error);
+    if (result == HS2_OK)
+        result = hs2_receive_rows(client, owner_in(CurrentMemoryContext), &answer, error);
+    if (result != HS2_OK)
+        return result;
+    if (says_no_authentication(&answer))
+        refuse_unchecked_password(GetForeignServer(who.server), "It has " AUTHENTICATION "=NONE.");
+    return hs2_finish(client, settings->timeout_ms) ? HS2_OK
+                                                    : FAIL_WITH(HS2_LOST, error, "the connection was lost");
 }

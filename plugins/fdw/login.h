@@ -17,4 +17,7 @@ typedef struct requester {
  */
 hs2_settings login_for(requester who);
 
+/* Call it before a new session's first statement. It raises an error if the session must not be used. */
+hs2_result login_confirm(requester who, const hs2_settings *settings, hs2 *client, errbuf *error);
+
 #endif
