@@ -13,3 +13,6 @@ pipelines:
     sinks:
       - type: postgres
         dsn: ${WAREHOUSE_DSN:-dbname=warehouse}
+        # Foreign tables, which read Hive's rows. docs/fdw.md says how to make the server.
+        #server: hive
+        #readers: [{match: 'sales.*', role: analyst}]
