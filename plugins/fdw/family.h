@@ -1,5 +1,4 @@
-/* The types whose values PostgreSQL and Hive can compare alike. Those of one family compare with each other.
- */
+/* The types that PostgreSQL and Hive can compare alike. Those of one family compare with each other. */
 #ifndef HCATSYNC_FDW_FAMILY_H
 #define HCATSYNC_FDW_FAMILY_H
 

@@ -125,7 +125,7 @@ static const char *as_string(Datum value, Oid type)
 /* ---- Dates and timestamps ---- */
 
 /* `day` and `time` are the parts of a finite timestamp. A literal has a year of four digits. */
-static literal calendar_literal(int64 day, int64 time, const hcs_type *column)
+static literal calendar_literal(int64 day, int64 time, const source_column *column)
 {
     const int64 julian = day + POSTGRES_EPOCH_JDATE;
     if (julian < date2j(1, 1, 1) || julian > date2j(9999, 12, 31))
@@ -136,20 +136,25 @@ static literal calendar_literal(int64 day, int64 time, const hcs_type *column)
     dt2time(time, &parts.tm_hour, &parts.tm_min, &parts.tm_sec, &microseconds);
 
     const char *date = psprintf("%04d-%02d-%02d", parts.tm_year, parts.tm_mon, parts.tm_mday);
-    if (column->id == HCS_TYPE_DATE)
+    if (column->remote_type.id == HCS_TYPE_DATE)
         return (literal){time == 0 ? PLACED_AT : PLACED_AFTER, psprintf("DATE '%s'", date)};
-    return at(psprintf("TIMESTAMP '%s %02d:%02d:%02d%s'", date, parts.tm_hour, parts.tm_min, parts.tm_sec,
-                       microseconds ? psprintf(".%06d", microseconds) : ""));
+    const char *text = psprintf("%s %02d:%02d:%02d%s", date, parts.tm_hour, parts.tm_min, parts.tm_sec,
+                                microseconds ? psprintf(".%06d", microseconds) : "");
+    if (!column->remote || !column->remote->is_on_spark)
+        return at(psprintf("TIMESTAMP '%s'", text));
+    /* Spark's own timestamp is an instant, which is read as its time in UTC. */
+    const bool is_instant = column->remote->type->id == HCS_TYPE_TIMESTAMP_LOCAL_ZONE;
+    return at(psprintf(is_instant ? "TIMESTAMP '%sZ'" : "TIMESTAMP_NTZ '%s'", text));
 }
 
-static literal date_literal(DateADT value, const hcs_type *column)
+static literal date_literal(DateADT value, const source_column *column)
 {
     if (DATE_NOT_FINITE(value))
         return unwritten(value < 0 ? PLACED_BELOW_ALL : PLACED_ABOVE_ALL);
     return calendar_literal(value, 0, column);
 }
 
-static literal timestamp_literal(Timestamp value, const hcs_type *column)
+static literal timestamp_literal(Timestamp value, const source_column *column)
 {
     if (TIMESTAMP_NOT_FINITE(value))
         return unwritten(value < 0 ? PLACED_BELOW_ALL : PLACED_ABOVE_ALL);
@@ -157,7 +162,7 @@ static literal timestamp_literal(Timestamp value, const hcs_type *column)
     return calendar_literal((value - time) / USECS_PER_DAY, time, column);
 }
 
-literal literal_for(Datum value, Oid type, const hcs_type *column)
+literal literal_for(Datum value, Oid type, const source_column *column)
 {
     switch (type) {
     case BOOLOID:
@@ -166,7 +171,7 @@ literal literal_for(Datum value, Oid type, const hcs_type *column)
     case INT4OID:
     case INT8OID:
     case NUMERICOID:
-        return number_literal(as_numeric(value, type), column);
+        return number_literal(as_numeric(value, type), &column->remote_type);
     case FLOAT4OID:
         return double_literal(DatumGetFloat4(value));
     case FLOAT8OID:

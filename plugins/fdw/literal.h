@@ -5,9 +5,7 @@
 #ifndef HCATSYNC_FDW_LITERAL_H
 #define HCATSYNC_FDW_LITERAL_H
 
-#include <postgres.h>
-
-#include <hcatsync/plugin.h>
+#include "source.h"
 
 /* Where a value lies among those that a column can hold. */
 typedef enum placement {
@@ -24,7 +22,7 @@ typedef struct literal {
 } literal;
 
 /* `type` is one that a built-in operator compares with a column of that family. The value is not NULL. */
-literal literal_for(Datum value, Oid type, const hcs_type *column);
+literal literal_for(Datum value, Oid type, const source_column *column);
 
 /* Hive reads it back as the same characters, whatever they are. */
 const char *string_literal(const char *string);

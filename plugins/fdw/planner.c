@@ -67,7 +67,8 @@ void planner_estimate_size(PlannerInfo *root, RelOptInfo *rel, Oid table)
     ListCell *cell;
     foreach(cell, rel->baserestrictinfo) {
         condition *each = condition_for_restriction(lfirst(cell), rel);
-        conditions = lappend(conditions, each);
+        /* As in any plan, what reads no column is evaluated first, and can keep the rest from failing. */
+        conditions = each->kind == CONDITION_VALUE ? lcons(each, conditions) : lappend(conditions, each);
         if (where_clause_for(each, &(source){.table = table}).fidelity != FIDELITY_WIDER)
             plan->sent = lappend(plan->sent, lfirst(cell));
     }

@@ -1,7 +1,9 @@
 /*
- * A scan writes its statement when its first row is asked for, since only then are the parameters known. It
- * keeps the rows that it has read. If it is rewound, and the statement comes out the same, it returns those,
- * and then goes on where it had stopped.
+ * A scan writes its statement when its first row is asked for, since only then are the parameters known.
+ *
+ * A statement takes Hive long to start. So a scan keeps its rows if the plan says that it will be rewound, or
+ * once it has had to send the same statement twice. When that statement is next wanted, the scan returns the
+ * rows that it has, and then goes on where it had stopped.
  */
 #include "scan.h"
 
@@ -27,13 +29,12 @@ typedef struct scan {
     List *values; /* the states of the plan's fdw_exprs */
     int *places;  /* of the outputs in the scan's slot */
     bool is_started;
-    /* Until it is known to be rewound, a scan keeps its rows only while they fit in work_mem. */
     bool expects_rewind;
 
     MemoryContext context; /* holds the next three */
     statement statement;
     rows *rows;            /* NULL at their end */
-    Tuplestorestate *kept; /* NULL unless it has all that was read */
+    Tuplestorestate *kept; /* NULL, or all that was read */
     TupleTableSlot *kept_slot;
 
     int64 statement_count;
@@ -89,31 +90,27 @@ static void close_rows(scan *self)
         rows_close(closed);
 }
 
-static void forget_rows(scan *self)
+static void stop(scan *self)
 {
+    close_rows(self);
     ExecClearTuple(self->kept_slot);
     if (self->kept)
         tuplestore_end(self->kept);
     self->kept = NULL;
-}
-
-static void stop(scan *self)
-{
-    close_rows(self);
-    forget_rows(self);
     if (self->context)
         MemoryContextDelete(self->context);
     self->context = NULL;
 }
 
-static void run(scan *self)
+static void run(scan *self, bool keeps_rows)
 {
-    if (!self->statement.has_no_rows) {
-        self->rows = rows_open(self->who, self->statement.text, self->statement.columns,
-                               list_length(self->query->outputs));
-        self->statement_count++;
-    }
-    self->kept = tuplestore_begin_heap(false, false, work_mem);
+    if (self->statement.has_no_rows)
+        return;
+    self->rows = rows_open(self->who, self->statement.text, self->statement.columns,
+                           list_length(self->query->outputs));
+    self->statement_count++;
+    if (keeps_rows)
+        self->kept = tuplestore_begin_heap(false, false, work_mem);
 }
 
 static void start(scan *self)
@@ -127,7 +124,8 @@ static void start(scan *self)
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "Hive scan", ALLOCSET_DEFAULT_SIZES);
     MemoryContextSwitchTo(context);
     const statement wanted = statement_for(self->query, &self->from);
-    if (self->kept && strcmp(wanted.text, self->statement.text) == 0) {
+    const bool is_repeated = self->context && strcmp(wanted.text, self->statement.text) == 0;
+    if (is_repeated && self->kept) {
         tuplestore_rescan(self->kept);
         MemoryContextSwitchTo(caller);
         MemoryContextDelete(context);
@@ -135,7 +133,7 @@ static void start(scan *self)
         stop(self);
         self->context = context;
         self->statement = wanted;
-        run(self);
+        run(self, is_repeated || self->expects_rewind);
         MemoryContextSwitchTo(caller);
     }
     self->is_started = true;
@@ -171,11 +169,8 @@ static bool read_new_row(scan *self, TupleTableSlot *slot)
     }
     ExecStoreVirtualTuple(slot);
     self->row_count++;
-    if (self->kept) {
+    if (self->kept)
         tuplestore_putvalues(self->kept, shape, slot->tts_values, slot->tts_isnull);
-        if (!self->expects_rewind && !tuplestore_in_memory(self->kept))
-            forget_rows(self);
-    }
     return true;
 }
 
@@ -237,10 +232,7 @@ bool scan_recheck(ForeignScanState *node, TupleTableSlot *slot)
 void scan_rewind(ForeignScanState *node)
 {
     scan *self = node->fdw_state;
-    if (!self->is_started)
-        return;
-    self->expects_rewind = true;
-    if (self->kept && !node->ss.ps.chgParam)
+    if (self->is_started && self->kept && !node->ss.ps.chgParam)
         tuplestore_rescan(self->kept);
     else
         self->is_started = false;

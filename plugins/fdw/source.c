@@ -2,6 +2,7 @@
 
 #include <access/htup_details.h>
 #include <catalog/pg_attribute.h>
+#include <catalog/pg_type.h>
 #include <utils/builtins.h>
 #include <utils/lsyscache.h>
 #include <utils/syscache.h>
@@ -9,6 +10,26 @@
 #include "family.h"
 #include "options.h"
 #include "quote.h"
+#include "values/converter.h"
+
+/*
+ * Hive reads the key of the default partition as NULL only if that name is no value of the key's type. A
+ * string reads as the name, cut to its length, and a boolean as true. When it prunes, it takes the key now
+ * for that and now for NULL. These expressions have one value either way.
+ */
+static const char *key_value(const char *quoted, const hcs_type *type)
+{
+    switch (type->id) {
+    case HCS_TYPE_STRING:
+    case HCS_TYPE_VARCHAR:
+    case HCS_TYPE_CHAR:
+        return psprintf("nullif(%s, CAST('" DEFAULT_PARTITION "' AS %s))", quoted, type->text);
+    case HCS_TYPE_BOOLEAN:
+        return psprintf("coalesce(%s, TRUE)", quoted);
+    default:
+        return quoted;
+    }
+}
 
 source_column source_column_at(const source *self, AttrNumber number)
 {
@@ -28,8 +49,17 @@ source_column source_column_at(const source *self, AttrNumber number)
     initStringInfo(&quoted);
     append_identifier(&quoted, remote_column_name(self->table, number));
     column.quoted = quoted.data;
-    column.remote = self->description ? described_column(self->description, number) : NULL;
-    column.remote_type = column.remote ? *column.remote->type : assumed_type(column.type, column.typmod);
+    column.value = column.quoted;
+    if (!self->description) {
+        column.remote_type = assumed_type(column.type, column.typmod);
+        return column;
+    }
+
+    const remote_column *remote = column.remote = described_column(self->description, number);
+    column.remote_type = *remote->type;
+    column.remote_type.id = source_for(remote->type->id, remote->is_on_spark, column.type);
+    if (remote->is_partition_key && !remote->is_on_spark)
+        column.value = key_value(column.quoted, remote->type);
     return column;
 }
 

@@ -6,6 +6,9 @@
 
 #include <nodes/primnodes.h>
 
+/* Hive's name for the partition of the rows whose key is NULL or empty. */
+#define DEFAULT_PARTITION "__HIVE_DEFAULT_PARTITION__"
+
 /* The planner and EXPLAIN know only the table. A scan that starts knows the rest. */
 typedef struct source {
     Oid table;
@@ -20,6 +23,7 @@ typedef struct source_column {
     int32 typmod;
     bool not_null;
     const char *quoted;          /* Hive's name */
+    const char *value;           /* the expression that reads it, which is mostly that name */
     const remote_column *remote; /* NULL without a description */
     hcs_type remote_type;        /* assumed, without a description */
 } source_column;

@@ -12,14 +12,14 @@ enum {
     SUM_PRECISION = 38,
 };
 
-static bool compares_columns(const condition *where)
+static bool tests_columns(const condition *where)
 {
     check_stack_depth();
     ListCell *cell;
     foreach(cell, where->parts)
-        if (compares_columns(lfirst(cell)))
+        if (tests_columns(lfirst(cell)))
             return true;
-    return where->column && where->value;
+    return where->column;
 }
 
 bool statement_needs_description(const remote_query *query)
@@ -27,11 +27,11 @@ bool statement_needs_description(const remote_query *query)
     ListCell *cell;
     foreach(cell, query->outputs) {
         const output *each = lfirst(cell);
-        if (each->kind != OUTPUT_COUNT &&
+        if (each->column &&
             (query->is_grouped || selection_needs_description(get_atttype(query->table, each->column))))
             return true;
     }
-    return compares_columns(query->where);
+    return tests_columns(query->where);
 }
 
 /* ---- The select list ---- */
@@ -51,12 +51,12 @@ static const char *sum_of(const source_column *column, wanted_column *wanted)
 {
     if (column->type == INT2OID || column->type == INT4OID) {
         *wanted = (wanted_column){.name = column->name, .type = INT8OID, .typmod = -1};
-        return psprintf("sum(%s)", column->quoted);
+        return psprintf("sum(%s)", column->value);
     }
     const int scale = (int)assumed_type(column->type, column->typmod).scale;
     const int32 typmod = (SUM_PRECISION << 16 | scale) + VARHDRSZ;
     *wanted = (wanted_column){.name = column->name, .type = NUMERICOID, .typmod = typmod};
-    return psprintf("sum(CAST(%s AS DECIMAL(%d,%d)))", column->quoted, SUM_PRECISION, scale);
+    return psprintf("sum(CAST(%s AS DECIMAL(%d,%d)))", column->value, SUM_PRECISION, scale);
 }
 
 static const char *expression_for(const output *item, bool is_grouped, const source *from,
@@ -64,7 +64,7 @@ static const char *expression_for(const output *item, bool is_grouped, const sou
 {
     if (item->kind == OUTPUT_COUNT) {
         *wanted = (wanted_column){.name = "count", .type = INT8OID, .typmod = -1};
-        return psprintf("count(%s)", item->column ? source_column_at(from, item->column).quoted : "*");
+        return psprintf("count(%s)", item->column ? source_column_at(from, item->column).value : "*");
     }
     const source_column column = source_column_at(from, item->column);
     if (is_grouped && !(item->kind == OUTPUT_SUM ? fits_declared_number : compares_as_declared)(&column))
@@ -80,8 +80,8 @@ static const char *expression_for(const output *item, bool is_grouped, const sou
         .remote = column.remote,
     };
     if (item->kind == OUTPUT_COLUMN)
-        return column.quoted;
-    return psprintf("%s(%s)", item->kind == OUTPUT_MIN ? "min" : "max", column.quoted);
+        return column.value;
+    return psprintf("%s(%s)", item->kind == OUTPUT_MIN ? "min" : "max", column.value);
 }
 
 static wanted_column *append_outputs(StringInfo out, const remote_query *query, const source *from)
@@ -109,7 +109,7 @@ static void append_grouping(StringInfo out, const remote_query *query, const sou
         const output *item = lfirst(cell);
         if (item->kind != OUTPUT_COLUMN)
             continue;
-        appendStringInfo(out, "%s%s", separator, source_column_at(from, item->column).quoted);
+        appendStringInfo(out, "%s%s", separator, source_column_at(from, item->column).value);
         separator = ", ";
     }
     /*

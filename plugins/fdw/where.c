@@ -15,10 +15,14 @@
 
 enum {
     /* Hive's compiler is slow on long conditions, and overflows its stack. What exceeds this stays local. */
-    BUDGET = 2000,
-    TEST_COST = 10,
-    MEMBER_COST = 1,
+    MAX_TESTS = 100,
+    MAX_MEMBERS = 2000, /* of all lists together */
 };
+
+typedef struct budget {
+    int tests;
+    int members;
+} budget;
 
 /* These two are told from other texts by their addresses. */
 static const char always[] = "TRUE";
@@ -31,7 +35,7 @@ static const char *const operators[] = {
 
 typedef struct writer {
     const source *from;
-    int budget;
+    budget left;
     fidelity fidelity;
     AttrNumber mismatch;
 } writer;
@@ -47,11 +51,11 @@ static const char *left_out(writer *self)
     return always;
 }
 
-static bool can_spend(writer *self, int cost)
+static bool can_spend(int *left, int cost)
 {
-    if (cost > self->budget)
+    if (cost > *left)
         return false;
-    self->budget -= cost;
+    *left -= cost;
     return true;
 }
 
@@ -77,29 +81,40 @@ static const char *operand(const source_column *column)
     switch (column->remote_type.id) {
     case HCS_TYPE_DOUBLE:
         /* The sum is 0 for -0. It also keeps Hive from skipping files by their range, which a NaN spoils. */
-        return psprintf("(%s + 0D)", column->quoted);
+        return psprintf("(%s + 0D)", column->value);
     case HCS_TYPE_VOID:
     case HCS_TYPE_VARCHAR:
         /* Hive would cut the literal to the column's length. */
-        return psprintf("CAST(%s AS STRING)", column->quoted);
+        return psprintf("CAST(%s AS STRING)", column->value);
     case HCS_TYPE_CHAR:
-        return psprintf("rtrim(CAST(%s AS STRING))", column->quoted);
+        return psprintf("rtrim(CAST(%s AS STRING))", column->value);
     default:
-        return column->quoted;
+        return column->value;
     }
+}
+
+/*
+ * Given a bare key, the metastore finds the partitions without listing them all. It compares by its own
+ * database's collation, which can find too many equal ones, but never too few.
+ */
+static const char *operand_for(const source_column *column, condition_kind kind, const char *values)
+{
+    const bool is_lookup = (kind == CONDITION_EQUAL || kind == CONDITION_IN) &&
+                           column->remote_type.id == HCS_TYPE_STRING && !strstr(values, DEFAULT_PARTITION);
+    return is_lookup ? column->quoted : operand(column);
 }
 
 static const char *is_not_null(const source_column *column)
 {
-    return psprintf("%s IS NOT NULL", column->quoted);
+    return psprintf("%s IS NOT NULL", column->value);
 }
 
 static const char *compared(const source_column *column, condition_kind kind, const char *value)
 {
-    const char *test = psprintf("%s %s %s", operand(column), operators[kind], value);
+    const char *test = psprintf("%s %s %s", operand_for(column, kind, value), operators[kind], value);
     /* In PostgreSQL, NaN is above all other values. In Hive that depends on the plan. */
     if (column->remote_type.id == HCS_TYPE_DOUBLE && passes_higher(kind))
-        return psprintf("(%s OR CAST(%s AS STRING) = 'NaN')", test, column->quoted);
+        return psprintf("(%s OR CAST(%s AS STRING) = 'NaN')", test, column->value);
     return test;
 }
 
@@ -115,7 +130,7 @@ static literal bound_near(TimestampTz instant, condition_kind kind, const source
     const Timestamp local =
         DatumGetTimestamp(DirectFunctionCall1(timestamptz_timestamp, TimestampTzGetDatum(instant)));
     return literal_for(TimestampGetDatum(local + (passes_lower(kind) ? margin : -margin)), TIMESTAMPOID,
-                       &column->remote_type);
+                       column);
 }
 
 static const char *comparison(writer *self, const source_column *column, condition_kind kind, Datum value,
@@ -124,7 +139,7 @@ static const char *comparison(writer *self, const source_column *column, conditi
     if (type == TIMESTAMPTZOID)
         lower_fidelity(self, FIDELITY_WIDER);
     const literal bound = type == TIMESTAMPTZOID ? bound_near(DatumGetTimestampTz(value), kind, column)
-                                                 : literal_for(value, type, &column->remote_type);
+                                                 : literal_for(value, type, column);
     switch (bound.place) {
     case PLACED_AT:
         /* Hive orders strings now by UTF-8 and now by UTF-16. Against ASCII, all encodings agree. */
@@ -146,7 +161,8 @@ static const char *comparison(writer *self, const source_column *column, conditi
 
 static const char *listed(const source_column *column, condition_kind kind, const char *members)
 {
-    return psprintf("%s %s (%s)", operand(column), kind == CONDITION_IN ? "IN" : "NOT IN", members);
+    return psprintf("%s %s (%s)", operand_for(column, kind, members), kind == CONDITION_IN ? "IN" : "NOT IN",
+                    members);
 }
 
 static const char *membership(writer *self, const source_column *column, condition_kind kind,
@@ -158,7 +174,7 @@ static const char *membership(writer *self, const source_column *column, conditi
         return is_in ? never : always;
     if (!is_in && array_contains_nulls(array))
         return never;
-    if (!can_spend(self, count * MEMBER_COST))
+    if (!can_spend(&self->left.members, count))
         return left_out(self);
 
     StringInfoData members;
@@ -167,7 +183,7 @@ static const char *membership(writer *self, const source_column *column, conditi
     for (NullableDatum member; array_iterate(each, &member.value, &member.isnull);) {
         if (member.isnull)
             continue;
-        const literal written = literal_for(member.value, ARR_ELEMTYPE(array), &column->remote_type);
+        const literal written = literal_for(member.value, ARR_ELEMTYPE(array), column);
         if (written.place == PLACED_NOWHERE)
             return left_out(self);
         if (written.place == PLACED_AT)
@@ -230,11 +246,11 @@ static const char *placeholder_test(writer *self, const source_column *column, c
 
 static const char *column_test(writer *self, const condition *test)
 {
-    if (!can_spend(self, TEST_COST))
+    if (!can_spend(&self->left.tests, 1))
         return left_out(self);
     const source_column column = source_column_at(self->from, test->column);
     if (test->kind == CONDITION_IS_NULL)
-        return psprintf("%s IS NULL", column.quoted);
+        return psprintf("%s IS NULL", column.value);
     if (test->kind == CONDITION_IS_NOT_NULL)
         return is_not_null(&column);
     if (!compares_as_declared(&column)) {
@@ -263,7 +279,7 @@ static const char *junction(writer *self, const condition *whole, bool is_nested
 {
     const bool is_and = whole->kind == CONDITION_AND;
     const char *neutral = is_and ? always : never, *decisive = is_and ? never : always;
-    const int budget = self->budget;
+    const budget before = self->left;
     StringInfoData text;
     initStringInfo(&text);
     int count = 0;
@@ -271,7 +287,7 @@ static const char *junction(writer *self, const condition *whole, bool is_nested
     foreach(cell, whole->parts) {
         const char *part = written(self, lfirst(cell), true);
         if (part == decisive) {
-            self->budget = budget;
+            self->left = before;
             return decisive;
         }
         if (part != neutral)
@@ -302,7 +318,7 @@ static const char *written(writer *self, const condition *part, bool is_nested)
 
 where_clause where_clause_for(const condition *where, const source *from)
 {
-    writer self = {.from = from, .budget = BUDGET};
+    writer self = {.from = from, .left = {MAX_TESTS, MAX_MEMBERS}};
     const char *text = written(&self, where, false);
     return (where_clause){
         .text = text == always ? NULL : text,

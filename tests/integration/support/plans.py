@@ -1,0 +1,16 @@
+"""Reads what EXPLAIN says of foreign scans."""
+
+
+def nodes(plan):
+    yield plan
+    for child in plan.get("Plans", []):
+        yield from nodes(child)
+
+
+def foreign_scans(plan):
+    return [node for node in nodes(plan) if node["Node Type"] == "Foreign Scan"]
+
+
+def plan_of(database, query, setup="", options="VERBOSE", role="sync"):
+    """`setup` is run first, in the same session."""
+    return database.query(f"{setup}; EXPLAIN ({options}, FORMAT JSON) {query}", role=role)[0][0][0]["Plan"]
