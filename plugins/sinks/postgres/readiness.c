@@ -155,13 +155,23 @@ static void explain_failed_query(const pg *self, sql_row facts, findings *found)
     PRESCRIBE(found, "CREATE USER MAPPING %s OPTIONS (user 'USER', password 'PASSWORD')", mapping);
 }
 
+/* Every Hive has this table of one row, which a SELECT with no FROM reads. */
+static const hcs_name one_row = {"_dummy_database", "_dummy_table"};
+
 /*
- * Every Hive has a table of one row, which a SELECT with no FROM reads. Spark lacks it, and an authorizer may
- * deny it. But a server that objects to that table by name has also let us in, and has compiled our query.
+ * Spark lacks that table, and an authorizer may deny it. A server that says so has let us in, and has parsed
+ * our query. The name alone is no sign of that, since a job that fails names its input too.
  */
+static bool objects_to_table(const pg *self)
+{
+    const char *error = self->sql.error.text;
+    return text_starts_with(self->reply.state, "HV") && strstr(error, one_row.database) &&
+           (strstr(error, "AnalysisException") || strstr(error, "HiveAccessControlException"));
+}
+
 static hcs_status try_query(pg *self, sql_row facts, findings *found)
 {
-    static const hcs_name one_row = {"_dummy_database", "_dummy_table"};
+    const hcs_host *host = self->sql.settings.host;
     const bool is_temporary = text_equal(facts[MAY_CREATE_TEMPORARY], "t");
     const sql_name name = {is_temporary ? "pg_temp" : "hcatsync", "trial"};
     begin_trial(self, !is_temporary && !facts[HAS_REGISTRY_SCHEMA]);
@@ -170,7 +180,11 @@ static hcs_status try_query(pg *self, sql_row facts, findings *found)
     const hcs_status status = pg_finish(self);
     if (status == HCS_OK || self->broken)
         return status;
-    if (!text_starts_with(self->reply.state, "HV") || !strstr(self->sql.error.text, "_dummy_"))
+    if (objects_to_table(self))
+        host->log(host, HCS_LOG_WARN,
+                  "the login through the server %s works, but no row was read: it lacks or denies %s.%s",
+                  self->sql.settings.server, one_row.database, one_row.table);
+    else
         explain_failed_query(self, facts, found);
     return HCS_OK;
 }
