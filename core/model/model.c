@@ -62,7 +62,7 @@ const char *model_lower_text(arena *model, slice text)
 {
     if (!text.data)
         return NULL;
-    AUTO_FREE void *scratch = mem_scope(NULL);
+    AUTO_FREE void *scratch = mem_scope(model->owner);
     return arena_text(model, text_lower(scratch, mend(scratch, text).data));
 }
 

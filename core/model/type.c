@@ -265,7 +265,7 @@ void type_add_member_name(buffer *out, const char *name, size_t size)
 
 static const char *parse_quoted_name(parser *self)
 {
-    AUTO_FREE buffer name = buffer_new(NULL);
+    AUTO_FREE buffer name = buffer_new(self->model->owner);
     for (; *self->at && (self->at[0] != '`' || self->at[1] == '`'); self->at++) {
         self->at += *self->at == '`';
         buffer_add_char(&name, *self->at);
@@ -291,7 +291,7 @@ static const hcs_type *parse_type(parser *self, int depth);
 /* From after its "<". */
 static const hcs_type *parse_container(parser *self, const keyword *word, int depth)
 {
-    AUTO_FREE buffer text = buffer_new(NULL);
+    AUTO_FREE buffer text = buffer_new(self->model->owner);
     AUTO_FREE const hcs_type **members = NULL;
     AUTO_FREE const char **names = NULL;
     uint32_t count = 0;
@@ -306,13 +306,13 @@ static const hcs_type *parse_container(parser *self, const keyword *word, int de
             const char *name = parse_member_name(self);
             if (!name)
                 return NULL;
-            mem_push(NULL, names, name_count, name);
+            mem_push(self->model->owner, names, name_count, name);
             type_add_member_name(&text, name, strlen(name));
         }
         const hcs_type *member = parse_type(self, depth);
         if (!member)
             return NULL;
-        mem_push(NULL, members, count, member);
+        mem_push(self->model->owner, members, count, member);
         buffer_add_text(&text, member->text);
     }
     buffer_add_char(&text, '>');

@@ -1,5 +1,6 @@
 #include "owner.h"
 
+#include <assert.h>
 #include <setjmp.h>
 
 #include "base/memory.h"
@@ -12,6 +13,16 @@ _Noreturn void mem_exhausted(void)
     if (escape)
         longjmp(*escape, 1);
     ereport(ERROR, errcode(ERRCODE_OUT_OF_MEMORY), errmsg("out of memory"));
+    pg_unreachable();
+}
+
+/* And this the C library's, so that an assertion in the shared code fails one query, and not the backend. */
+/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+void __assert_fail(const char *assertion, const char *file, unsigned int line, const char *function)
+{
+    if (escape)
+        longjmp(*escape, 1);
+    elog(ERROR, "%s:%u: %s: assertion failed: %s", file, line, function, assertion);
     pg_unreachable();
 }
 
