@@ -25,6 +25,12 @@ def test_it_calls_no_function_that_both_the_server_and_we_define():
     assert servers & symbols("--defined-only", MODULE) == set()
 
 
+def test_it_calls_nothing_that_would_end_the_backend():
+    called = {name.partition("@")[0] for name in symbols("--dynamic", "--undefined-only", MODULE)}
+    assert "memcpy" in called
+    assert called & {"abort", "exit", "_exit", "_Exit", "__assert_fail"} == set()
+
+
 def test_a_database_that_uses_it_is_restored_from_a_dump(fdw):
     add_server(fdw, SimpleNamespace(uri=f"thrift://localhost:{free_port()}"))
     fdw.query("CREATE FOREIGN TABLE orders (id int OPTIONS (column_name 'Id')) SERVER hive")

@@ -1,0 +1,6 @@
+if(TARGET fdw)
+  add_library(failing-allocator MODULE failing_allocator.c)
+  target_include_directories(failing-allocator SYSTEM PRIVATE $<TARGET_PROPERTY:fdw,INCLUDE_DIRECTORIES>)
+  target_link_libraries(failing-allocator PRIVATE base ${CMAKE_DL_LIBS})
+  set_target_properties(failing-allocator PROPERTIES PREFIX "" C_EXTENSIONS ON C_VISIBILITY_PRESET default)
+endif()
