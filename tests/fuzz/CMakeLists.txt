@@ -12,3 +12,7 @@ foreach(source ${targets})
   endif()
   target_link_libraries(${name} PRIVATE decode config)
 endforeach()
+
+# The rest of that client needs libraries that a fuzzing machine may lack.
+target_sources(fuzz_batch PRIVATE ${PROJECT_SOURCE_DIR}/plugins/common/hiveserver2/batch.c)
+target_include_directories(fuzz_batch PRIVATE ${PROJECT_SOURCE_DIR}/plugins)

@@ -20,6 +20,18 @@ static inline void require(bool holds, const char *what)
     abort();
 }
 
+/* For a thrift_stream whose context is a slice. */
+static inline size_t pull(void *context, void *data, size_t room, errbuf *error)
+{
+    slice *rest = context;
+    const size_t size = room < rest->size ? room : rest->size;
+    if (size == 0)
+        return error_set(error, "the stream ended");
+    memcpy(data, rest->data, size);
+    *rest = (slice){rest->data + size, rest->size - size};
+    return size;
+}
+
 /* Reading the JSON back also shows that all its text is UTF-8. */
 static inline void require_round_trip(const void *scope, const hcs_change *change)
 {

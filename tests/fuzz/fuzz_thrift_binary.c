@@ -3,17 +3,6 @@
 
 #include "decode/decode.h"
 
-static size_t pull(void *context, void *data, size_t room, errbuf *error)
-{
-    slice *rest = context;
-    const size_t size = room < rest->size ? room : rest->size;
-    if (size == 0)
-        return error_set(error, "the stream ended");
-    memcpy(data, rest->data, size);
-    *rest = (slice){rest->data + size, rest->size - size};
-    return size;
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     void *scope = mem_scope(NULL);
@@ -24,8 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require_round_trip(scope, &change);
 
     slice rest = {(const char *)data, size};
-    const thrift_stream stream = {
-        .pull = pull, .context = &rest, .max_bytes = 1 << 20, .packs_lists = size % 2};
+    const thrift_stream stream = {.pull = pull, .context = &rest, .max_bytes = 1 << 20};
     const thrift_message *message = thrift_read_message(scope, &stream, &error);
     THRIFT_FOREACH(field, message ? message->body : NULL)
         require(thrift_from_binary(scope, field->type, field->raw, field->raw_size, &error) != NULL,

@@ -119,8 +119,29 @@ def from_event(line: str) -> Iterator[Seed]:
             yield "thrift_binary", binary("lst", ["rec", len(value), *map(json.loads, value)])
 
 
+def fetched_rows() -> bytes:
+    """HiveServer2's reply with a TRowSet that has a column of each kind."""
+    samples = [
+        ("tf", 1),
+        ("i8", 1),
+        ("i16", 1),
+        ("i32", 1),
+        ("i64", 1),
+        ("dbl", 1),
+        ("str", "a"),
+        ("str", ""),
+    ]
+    columns = [
+        {field: {"rec": {1: {"lst": [tag, 2, value, value]}, 2: {"str": "\2"}}}}
+        for field, (tag, value) in enumerate(samples, 1)
+    ]
+    rows = {3: {"lst": ["rec", len(columns), *columns]}}
+    return b"\x80\x01\0\x02" + binary("str", "FetchResults") + b"\0\0\0\1" + binary("rec", rows)
+
+
 def seeds() -> Iterator[Seed]:
     yield from WRITTEN
+    yield "batch", fetched_rows()
     for path in [*ROOT.glob("config/*.yaml"), *ROOT.glob("examples/*.yaml")]:
         yield "config", path.read_bytes()
     for path in [*ROOT.glob("tests/data/*/events.jsonl"), *ROOT.glob("tests/data/tables/*.jsonl")]:

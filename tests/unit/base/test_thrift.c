@@ -109,6 +109,29 @@ TEST(a_stream_is_read_one_message_at_a_time)
     assert_contains(error.text, "starts with 48545450");
 }
 
+TEST(packed_lists_keep_their_bytes_and_count_as_one_value)
+{
+    buffer wire = buffer_new(scope);
+    thrift_open_message(&wire, THRIFT_REPLY, "FetchResults", 1);
+    thrift_put_texts(&wire, 1, (const char *[]){"ab", "", "c"}, 3);
+    thrift_open_list(&wire, 2, THRIFT_I16, 100);
+    for (int item = 0; item < 100; item++)
+        thrift_put_integer(&wire, THRIFT_ITEM, THRIFT_I16, item);
+    thrift_put_text(&wire, 3, "after");
+    thrift_close_struct(&wire);
+
+    const thrift_stream stream = {
+        .pull = pull, .context = &wire, .max_bytes = 4096, .max_values = 3, .packs_lists = true};
+    const thrift *body = thrift_read_message(scope, &stream, &error)->body;
+    const thrift_packed_list texts = thrift_packed(thrift_get(body, 1));
+    assert_int_equal(texts.type, THRIFT_STRING);
+    assert_int_equal(texts.count, 3);
+    assert_memory_equal(texts.items, "\0\0\0\2ab\0\0\0\0\0\0\0\1c", 15);
+    assert_int_equal(thrift_packed(thrift_get(body, 2)).items[199], 99);
+    assert_string_equal(thrift_text(thrift_get(body, 3)), "after");
+    assert_int_equal(thrift_packed(thrift_get(body, 3)).type, THRIFT_STOP);
+}
+
 TEST(raw_bytes_read_as_the_same_value)
 {
     buffer out = buffer_new(scope);
@@ -194,6 +217,7 @@ TEST(json_of_another_shape_is_refused)
 RUN_TESTS(cmocka_unit_test(both_protocols_give_one_tree),
           cmocka_unit_test(a_call_has_the_bytes_of_the_specification),
           cmocka_unit_test(a_stream_is_read_one_message_at_a_time),
+          cmocka_unit_test(packed_lists_keep_their_bytes_and_count_as_one_value),
           cmocka_unit_test(raw_bytes_read_as_the_same_value), cmocka_unit_test(every_cut_is_refused),
           cmocka_unit_test(stated_lengths_are_not_trusted), cmocka_unit_test(deep_nesting_is_refused),
           cmocka_unit_test(a_map_with_lists_for_keys_reads_as_empty),
