@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import hive_acid
+import scan as scanning
 import workload
 from rival import Rival
 from servers import java
@@ -299,7 +300,26 @@ def burst(bench: Bench) -> None:
     report(work, f"{ours:,.0f}/s", f"{single:.2f}/s", ours / single, "≥ 100", ours >= 100 * single)
 
 
-ROWS = {row.__name__: row for row in (create, catch_up, dry_run, decode, latency, growth, burst)}
+def scan(bench: Bench) -> None:
+    if bench.rival:
+        return  # it measures the extension, which is not part of the program
+    count = bench.scaled(1_000_000)
+    with scanning.table(bench.folder, count) as table:
+        ours, printed, driver = bench.medians(table.scan_seconds, table.copy_seconds, table.driver_seconds)
+        report_rates(f"SELECT {count:,} rows of 10 columns", count, ours, driver, 1)
+        report_rates("The same, written out by COPY", count, printed, driver, 1)
+        backend, server = table.scan_cpu_seconds()
+        ratio = backend / server
+        report(
+            "Processor time of a scan", f"{backend:.2f} s", f"{server:.2f} s", ratio, "≤ 0.15", ratio <= 0.15
+        )
+        growth = table.backend_growth_mb()
+        report(
+            "The backend's growth in all scans", f"{growth:.0f} MB", "50 MB", growth / 50, "< 1", growth < 50
+        )
+
+
+ROWS = {row.__name__: row for row in (create, catch_up, dry_run, decode, latency, growth, burst, scan)}
 
 
 def main() -> None:
