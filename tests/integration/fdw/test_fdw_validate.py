@@ -37,7 +37,7 @@ def test_the_printed_sql_sets_up_an_empty_database(hcatsync, postgres, hiveserve
     configure(hcatsync, postgres, AWKWARD)
     said = complaint(hcatsync)
     # Debian's server does not list what it finds under `extension_destdir`, so both cases occur.
-    is_listed = postgres.query("SELECT FROM pg_available_extensions WHERE name = 'hcatsync_fdw'")
+    is_listed = postgres.query("SELECT 1 FROM pg_available_extensions WHERE name = 'hcatsync_fdw'")
     assert ("first install the extension" in said) == (not is_listed)
     run_remedy(postgres, said, {"thrift://HOST:10000": hiveserver2.uri, "'plain'": "'nosasl'"})
     hcatsync("validate", "--connect")
