@@ -4,6 +4,7 @@
 #include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <utils/builtins.h>
+#include <utils/formatting.h>
 
 #include "options.h"
 #include "owner.h"
@@ -55,13 +56,17 @@ hs2_settings login_for(requester who)
     return settings;
 }
 
-static bool says_no_authentication(hs2_batch *answer)
+/* Hive answers with NAME=VALUE, and Spark with a column for each. The value may be a list. */
+static bool names_a_password_check(hs2_batch *answer)
 {
-    static const char none[] = AUTHENTICATION "=NONE";
-    if (answer->row_count == 0 || answer->column_count == 0 || answer->columns[0].encoding != HS2_BYTES)
+    if (answer->row_count == 0 || answer->column_count == 0)
         return false;
-    const hs2_bytes line = hs2_take_bytes(&answer->columns[0]);
-    return line.size == strlen(none) && pg_strncasecmp(line.data, none, line.size) == 0;
+    hs2_column *last = &answer->columns[answer->column_count - 1];
+    if (last->encoding != HS2_BYTES)
+        return false;
+    const hs2_bytes bytes = hs2_take_bytes(last);
+    const char *value = asc_toupper(bytes.data, bytes.size);
+    return value && (strstr(value, "LDAP") || strstr(value, "PAM") || strstr(value, "CUSTOM"));
 }
 
 /*
@@ -80,8 +85,9 @@ hs2_result login_confirm(requester who, const hs2_settings *settings, hs2 *clien
         result = hs2_receive_rows(client, owner_in(CurrentMemoryContext), &answer, error);
     if (result != HS2_OK)
         return result;
-    if (says_no_authentication(&answer))
-        refuse_unchecked_password(GetForeignServer(who.server), "It has " AUTHENTICATION "=NONE.");
+    if (!names_a_password_check(&answer))
+        refuse_unchecked_password(GetForeignServer(who.server),
+                                  "Its " AUTHENTICATION " is not LDAP, PAM or CUSTOM.");
     return hs2_finish(client, settings->timeout_ms) ? HS2_OK
                                                     : FAIL_WITH(HS2_LOST, error, "the connection was lost");
 }

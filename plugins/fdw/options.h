@@ -17,8 +17,7 @@ const char *option_value(const List *options, const char *name);
 /* The Hive setting that an option of this name sets, or NULL. */
 const char *option_hive_setting(const char *name);
 
-/* All but the user and the password. Raises an error for a bad value, or for options that do not go together.
- */
+/* All but the user and the password. Raises an error for a bad value, or for options that conflict. */
 hs2_settings server_settings(const List *options);
 
 /* Hive's names, unquoted. Where no option gives one, it is the name in PostgreSQL. A table that has the
