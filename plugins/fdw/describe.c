@@ -4,6 +4,7 @@
 #include <nodes/pg_list.h>
 #include <utils/lsyscache.h>
 
+#include "base/text.h"
 #include "cursor.h"
 #include "model/model.h"
 #include "options.h"
@@ -85,8 +86,7 @@ remote_table *describe_table(requester who, Oid table)
     return self;
 }
 
-/* Spark's DESCRIBE cuts a struct short at 25 fields. An aggregate has a row, and so a type, without any
- * input. */
+/* Spark's DESCRIBE cuts a struct short at 25 fields. An aggregate has a row even if the table has none. */
 static const char *whole_type(const remote_table *self, const char *name)
 {
     StringInfoData statement;
@@ -148,8 +148,9 @@ static const remote_column *parse_line(const remote_table *self, line *found, co
 const remote_column *described_column(const remote_table *self, AttrNumber column)
 {
     const char *name = remote_column_name(self->table, column);
+    /* Each rescan asks again, so this must not grow the description. */
     const char *folded =
-        model_lower_text(self->model, slice_of_text(pg_server_to_any(name, (int)strlen(name), PG_UTF8)));
+        text_lower(owner_in(CurrentMemoryContext), pg_server_to_any(name, (int)strlen(name), PG_UTF8));
     ListCell *cell;
     foreach(cell, self->lines) {
         line *each = lfirst(cell);

@@ -99,8 +99,7 @@ static void prepare_reader(column_reader *reader, const wanted_column *column, h
         is_expected = type.encoding == HS2_BYTES;
         type.route = ROUTE_NESTED;
     } else if (type.route == ROUTE_NESTED || type.route == ROUTE_INSTANT) {
-        /* These were not asked for in their exact form. For most columns, the types do not go together at
-         * all. */
+        /* These were not asked for in their exact form. Mostly the types do not go together at all. */
         converter_for(column->name, type.source, column->type, column->typmod);
         is_expected = false;
     }
@@ -115,12 +114,11 @@ static void prepare_reader(column_reader *reader, const wanted_column *column, h
         reader->converter = converter_for(column->name, type.source, column->type, column->typmod);
 }
 
-/* What a job's file may have changed is an error, so it is better that there be no job. */
 static int cursor_flags(const wanted_column *columns, int count)
 {
     for (const wanted_column *column = columns; column < columns + count; column++)
-        if (selection_form_of(column) == SELECTED_AS_NESTED && !column->remote->is_on_spark &&
-            layout_needs_probe(column->remote->type))
+        if (selection_form_of(column) == SELECTED_AS_NESTED &&
+            layout_shuns_job(column->remote->type, column->remote->is_on_spark))
             return CURSOR_AVOIDS_JOB;
     return 0;
 }
@@ -244,8 +242,7 @@ bool rows_next(rows *self, const int *places, Datum *values, bool *nulls)
     MemoryContext caller = MemoryContextSwitchTo(self->row_context);
     ErrorContextCallback callback = {.previous = error_context_stack, .callback = name_column, .arg = self};
     error_context_stack = &callback;
-    /* An error leaves the columns of the batch out of step. PostgreSQL does not go on with a scan after one.
-     */
+    /* An error leaves the batch's columns out of step, but PostgreSQL resumes no scan after one. */
     for (int i = 0; i < self->count; i++) {
         const int place = places ? places[i] : i;
         self->current = i;

@@ -36,7 +36,7 @@ typedef enum selection_form {
     SELECTED_AS_IS,
     SELECTED_AS_BYTES,   /* a string, which Hive would otherwise print with U+FFFD for what is not UTF-8 */
     SELECTED_AS_INSTANT, /* in LAYOUT_INSTANT of values/layout.h */
-    SELECTED_AS_NESTED,  /* in its layout, or on Spark as JSON */
+    SELECTED_AS_NESTED,  /* in its layout */
 } selection_form;
 
 selection_form selection_form_of(const wanted_column *column);

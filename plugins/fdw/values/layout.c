@@ -36,7 +36,7 @@ static bool is_unrolled(const hcs_type *type)
     return (type->id == HCS_TYPE_ARRAY || type->id == HCS_TYPE_MAP) && members_hold(type, is_misprinted);
 }
 
-layout layout_of(const hcs_type *type)
+layout layout_of(const hcs_type *type, bool is_on_spark)
 {
     if (is_string(type->id) || type->id == HCS_TYPE_BINARY)
         return LAYOUT_BASE64;
@@ -44,6 +44,10 @@ layout layout_of(const hcs_type *type)
         return LAYOUT_INSTANT;
     if (type->id == HCS_TYPE_STRUCT)
         return LAYOUT_FIELDS;
+    if (is_on_spark)
+        return type->id == HCS_TYPE_ARRAY ? LAYOUT_ELEMENTS
+               : type->id == HCS_TYPE_MAP ? LAYOUT_ENTRIES
+                                          : LAYOUT_PLAIN;
     if (type->id == HCS_TYPE_ARRAY || type->id == HCS_TYPE_MAP)
         return is_unrolled(type) ? LAYOUT_UNROLLED : LAYOUT_CHECKED;
     return LAYOUT_PLAIN;
@@ -76,12 +80,6 @@ static bool has_nested_keys(const hcs_type *type)
     return type->id == HCS_TYPE_MAP && is_nested(type->members[0]);
 }
 
-/* Spark's to_json() prints its inner form of a key, such as a count of days. */
-static bool has_encoded_keys(const hcs_type *type)
-{
-    return type->id == HCS_TYPE_MAP && type->members[0]->id > HCS_TYPE_CHAR;
-}
-
 static bool is_misprinted_union(const hcs_type *type)
 {
     return type->id == HCS_TYPE_UNION && members_hold(type, is_misprinted);
@@ -94,8 +92,7 @@ const char *layout_obstacle(const hcs_type *type, bool is_on_spark)
     if (holds(type, has_nested_keys))
         return "It holds a map whose keys are nested values.";
     if (is_on_spark)
-        return holds(type, has_encoded_keys) ? "Spark misprints a map whose keys are binary, dates or times."
-                                             : NULL;
+        return NULL;
     if (holds(type, is_misprinted_union))
         return "Hive misprints binary and timestamp with local time zone in a uniontype.";
     if (unrolled_depth(type) > MAX_UNROLLED_DEPTH)
@@ -122,13 +119,18 @@ bool file_may_write_as_null(const hcs_type *type)
     return type->id == HCS_TYPE_ARRAY || is_lone_field(type);
 }
 
-bool layout_needs_probe(const hcs_type *type)
+bool layout_needs_probe(const hcs_type *type, bool is_on_spark)
 {
-    const layout own = layout_of(type);
-    if (own != LAYOUT_FIELDS && own != LAYOUT_UNROLLED)
+    const layout own = layout_of(type, is_on_spark);
+    if (own == LAYOUT_CHECKED || own == LAYOUT_PLAIN)
         return members_hold(type, file_may_write_as_null);
     for (uint32_t i = 0; i < type->member_count; i++)
-        if (layout_needs_probe(type->members[i]))
+        if (layout_needs_probe(type->members[i], is_on_spark))
             return true;
     return false;
+}
+
+bool layout_shuns_job(const hcs_type *type, bool is_on_spark)
+{
+    return !is_on_spark && (layout_needs_probe(type, false) || holds(type, is_unrolled));
 }

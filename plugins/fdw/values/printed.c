@@ -185,7 +185,6 @@ static bool read_scalar(parser *self, const hcs_type *type, token_kind role, sum
     if (!(is_quoted ? read_string(self, &scalar)
                     : read_word(self, type->id == HCS_TYPE_INTERVAL_DAY_TIME ? 2 : 0, &scalar)))
         return false;
-    scalar.layout = type->id == HCS_TYPE_BINARY ? LAYOUT_BASE64 : LAYOUT_PLAIN; /* only Spark's gets here */
     out->hash = hash_of_scalar(self, &scalar);
     emit(self, scalar);
     return true;
@@ -347,6 +346,28 @@ static bool read_unrolled(parser *self, const hcs_type *type, uint32_t outer_cou
     return expect(self, "}");
 }
 
+static bool read_entry(parser *self, const hcs_type *type)
+{
+    return next_slot(self, "{") && read_laid_out(self, type->members[0], TOKEN_KEY, 1) &&
+           read_slot(self, type->members[1], TOKEN_SCALAR, 1, true) && expect(self, "}");
+}
+
+static bool read_transformed(parser *self, const hcs_type *type)
+{
+    if (accept_text(self, "null"))
+        return emit_null(self, type, TOKEN_SCALAR);
+    if (!expect(self, "["))
+        return false;
+    emit_mark(self, TOKEN_OPEN, type);
+    for (const char *before = ""; !accept_text(self, "]"); before = ",")
+        if (!expect(self, before) ||
+            !(type->id == HCS_TYPE_MAP ? read_entry(self, type)
+                                       : read_laid_out(self, type->members[0], TOKEN_SCALAR, 1)))
+            return false;
+    emit_mark(self, TOKEN_CLOSE, type);
+    return true;
+}
+
 /* An array of one element, which a job's file has lost. It was either NULL or empty. */
 static bool restore_element(parser *self, const hcs_type *type, bool was_null)
 {
@@ -396,7 +417,7 @@ static bool read_checked(parser *self, const hcs_type *type)
 
 static bool read_laid_out(parser *self, const hcs_type *type, token_kind role, uint32_t outer_count)
 {
-    token scalar = {.kind = role, .type = type, .layout = layout_of(type)};
+    token scalar = {.kind = role, .type = type, .layout = layout_of(type, self->reader->is_on_spark)};
     switch (scalar.layout) {
     case LAYOUT_PLAIN:
         return read_unchecked(self, type, role);
@@ -406,6 +427,9 @@ static bool read_laid_out(parser *self, const hcs_type *type, token_kind role, u
         return read_checked(self, type);
     case LAYOUT_UNROLLED:
         return read_unrolled(self, type, outer_count);
+    case LAYOUT_ELEMENTS:
+    case LAYOUT_ENTRIES:
+        return read_transformed(self, type);
     case LAYOUT_BASE64:
     case LAYOUT_INSTANT:
         break;
@@ -431,8 +455,8 @@ printed_result printed_read(const printed_reader *reader, char *text, size_t siz
 {
     parser self = {.reader = reader, .at = text, .end = text + size};
     const hcs_type *type = reader->type;
-    const bool is_read = reader->is_on_spark        ? read_unchecked(&self, type, TOKEN_SCALAR)
-                         : layout_needs_probe(type) ? read_probed(&self, type)
-                                                    : read_laid_out(&self, type, TOKEN_SCALAR, 1);
+    const bool is_read = layout_needs_probe(type, reader->is_on_spark)
+                             ? read_probed(&self, type)
+                             : read_laid_out(&self, type, TOKEN_SCALAR, 1);
     return is_read && self.at != self.end ? PRINTED_MALFORMED : self.result;
 }

@@ -39,7 +39,7 @@ typedef enum printed_result {
 
 typedef struct printed_reader {
     const hcs_type *type; /* which has no layout_obstacle() */
-    bool is_on_spark;     /* then the text is what to_json() gives */
+    bool is_on_spark;     /* then the text is what to_json() gives of the layout */
     void (*take)(void *context, const token *taken);
     void *context;
 } printed_reader;

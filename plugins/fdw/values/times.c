@@ -1,5 +1,4 @@
-/* Dates, times and intervals. Both sides use the Gregorian calendar for all years, and no time zone is looked
- * up. */
+/* Dates, times and intervals. Both sides use the Gregorian calendar for all years. No zone is looked up. */
 #include "converter.h"
 
 #include <utils/date.h>
@@ -196,8 +195,7 @@ Datum time_from_text(converter *self, const char *data, size_t size)
     return TimeADTGetDatum(micros_of(self, time, self->typmod));
 }
 
-/* Hive writes 1-2 for a year and two months, and 1 02:03:04.5 for a day and some hours. A minus is for all.
- */
+/* Hive writes 1-2 for 14 months, and 1 02:03:04.5 for a day and some hours. A minus is for all parts. */
 Datum interval_from_text(converter *self, const char *data, size_t size)
 {
     scanner in = {self, data, data + size};
@@ -227,8 +225,7 @@ Datum interval_from_text(converter *self, const char *data, size_t size)
     return exact;
 }
 
-/* The print is in the server's zone, and names no offset. Only its fraction is used, which no zone changes.
- */
+/* The print is in the server's zone, without an offset. Only its fraction is used, which no zone changes. */
 static int32 read_nanos_of_print(scanner *self)
 {
     require(self, accept_char(self, ' '));
