@@ -126,6 +126,7 @@ class HiveServer2(Server):
     """Clients connect to `uri`. Options:
 
     auth       nosasl; none; plain, where every user's password is `password`; or kerberos, which needs `kdc`
+    kdc        with auth plain, the server takes Kerberos too
     tls        TLS for the name `localhost`; trust `certificate.ca_file`
     settings   more keys for hive-site.xml, such as those of s3a
     database   the metastore's; by default an embedded Derby, which deadlocks under two busy clients
