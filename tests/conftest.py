@@ -20,13 +20,15 @@ pytest_plugins = [
 
 LONGEST_GROUPS = {"fdw", "hive_acid", "metastores", "postgres18"}  # they start first
 # With --all, the tests of these files that use PostgreSQL run a second time, on version 18,
-# as do all that use the extension.
+# as do all that use the extension and are not marked one_postgres.
 ON_POSTGRES_18 = ["sinks/postgres/*", "conformance/*", "upgrade/*", "cli/test_sync*", "cli/test_diff*"]
 
 
 def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="also run the tests that need Hive and its kin")
     parser.addoption("--spark", action="store_true", help="also run the tests that need Spark")
+    parser.addoption("--queries", type=int, default=26, metavar="N", help="random queries for each Hive")
+    parser.addoption("--query-seed", type=int, default=1, metavar="N", help="for them and their tables")
 
 
 def why_not_on_postgres_18(config):
@@ -148,6 +150,7 @@ def pytest_generate_tests(metafunc):
     if "target" in metafunc.fixturenames and not marked:
         metafunc.parametrize("target", list(TARGETS), indirect=True)
     is_listed = any(map(metafunc.definition.path.match, ON_POSTGRES_18))
-    runs_twice = is_listed or "fdw_server" in metafunc.fixturenames
+    runs_once = metafunc.definition.get_closest_marker("one_postgres")
+    runs_twice = (is_listed or "fdw_server" in metafunc.fixturenames) and not runs_once
     if runs_twice and not why_not_on_postgres_18(metafunc.config):
         metafunc.parametrize("postgres_version", [None, 18], ids=["system", "pg18"])

@@ -4,6 +4,7 @@
 #include <common/shortest_dec.h>
 #include <lib/stringinfo.h>
 #include <math.h>
+#include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <utils/builtins.h>
 #include <utils/date.h>
@@ -94,22 +95,41 @@ static literal double_literal(double value)
 
 /*
  * Before Hive parses a statement, it replaces ${...} and strips comments, by rules of its own for what is
- * within quotes. So no character that could matter to either is written as itself.
+ * within quotes. So no character that could matter to either is written as itself. Nor is one that XML
+ * forbids, since the statement goes into a job's configuration.
  */
+static bool needs_escape(pg_wchar code)
+{
+    if (code > 0x7f)
+        return GetDatabaseEncoding() == PG_UTF8 && (code == 0xfffe || code == 0xffff);
+    return code < ' ' || strchr("\\'\"`$;", (int)code);
+}
+
 const char *string_literal(const char *string)
 {
+    pg_wchar *codes = palloc((strlen(string) + 1) * sizeof(*codes));
+    pg_mb2wchar(string, codes);
     StringInfoData out;
     initStringInfo(&out);
     appendStringInfoChar(&out, '\'');
-    for (const char *next = string; *next; next++) {
+    for (const pg_wchar *code = codes; *code; code++) {
         CHECK_FOR_INTERRUPTS();
-        if ((unsigned char)*next < ' ' || strchr("\\'\"`$;", *next))
-            appendStringInfo(&out, "\\u%04x", (unsigned)*next);
+        const int size = pg_mblen(string);
+        if (needs_escape(*code))
+            appendStringInfo(&out, "\\u%04x", *code);
         else
-            appendStringInfoChar(&out, *next);
+            appendBinaryStringInfo(&out, string, size);
+        string += size;
     }
     appendStringInfoChar(&out, '\'');
     return out.data;
+}
+
+/* No key has the name of the default partition, and Hive would take a test for that name as one for NULL. */
+static literal text_literal(const char *string, const source_column *column)
+{
+    const bool is_reserved = column->is_hive_key && strcmp(string, DEFAULT_PARTITION) == 0;
+    return (literal){is_reserved ? PLACED_AFTER : PLACED_AT, string_literal(string)};
 }
 
 static const char *as_string(Datum value, Oid type)
@@ -179,7 +199,7 @@ literal literal_for(Datum value, Oid type, const source_column *column)
     case TEXTOID:
     case BPCHAROID:
     case NAMEOID:
-        return at(string_literal(as_string(value, type)));
+        return text_literal(as_string(value, type), column);
     case DATEOID:
         return date_literal(DatumGetDateADT(value), column);
     case TIMESTAMPOID:

@@ -58,7 +58,8 @@ source_column source_column_at(const source *self, AttrNumber number)
     const remote_column *remote = column.remote = described_column(self->description, number);
     column.remote_type = *remote->type;
     column.remote_type.id = source_for(remote->type->id, remote->is_on_spark, column.type);
-    if (remote->is_partition_key && !remote->is_on_spark)
+    column.is_hive_key = remote->is_partition_key && !remote->is_on_spark;
+    if (column.is_hive_key)
         column.value = key_value(column.quoted, remote->type);
     return column;
 }

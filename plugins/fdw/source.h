@@ -26,6 +26,7 @@ typedef struct source_column {
     const char *value;           /* the expression that reads it, which is mostly that name */
     const remote_column *remote; /* NULL without a description */
     hcs_type remote_type;        /* assumed, without a description */
+    bool is_hive_key;            /* a partition key, and not read through Spark */
 } source_column;
 
 source_column source_column_at(const source *self, AttrNumber number);

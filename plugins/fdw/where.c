@@ -3,6 +3,7 @@
 #include <catalog/pg_type.h>
 #include <common/string.h>
 #include <lib/stringinfo.h>
+#include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <nodes/nodeFuncs.h>
 #include <utils/array.h>
@@ -93,15 +94,40 @@ static const char *operand(const source_column *column)
     }
 }
 
-/*
- * Given a bare key, the metastore finds the partitions without listing them all. It compares by its own
- * database's collation, which can find too many equal ones, but never too few.
- */
-static const char *operand_for(const source_column *column, condition_kind kind, const char *values)
+/* Whether there is a character from U+E000 on, where the orders of UTF-8 and UTF-16 part. */
+static bool has_high_characters(const char *literals)
 {
-    const bool is_lookup = (kind == CONDITION_EQUAL || kind == CONDITION_IN) &&
-                           column->remote_type.id == HCS_TYPE_STRING && !strstr(values, DEFAULT_PARTITION);
-    return is_lookup ? column->quoted : operand(column);
+    for (const char *next = pg_server_to_any(literals, (int)strlen(literals), PG_UTF8); *next; next++)
+        if ((unsigned char)*next >= 0xee || strncmp(next, "\\uf", 3) == 0)
+            return true;
+    return false;
+}
+
+/*
+ * Hive skips an ORC file if its range of values seems to rule out a test. But Hive 3 shifts the range of
+ * timestamps by its time zone, and rounds it down. The range of strings is taken in the order of UTF-8, and
+ * tested in that of UTF-16.
+ */
+static bool misleads_orc(const source_column *column, const char *literals)
+{
+    if (column->is_hive_key)
+        return false;
+    if (column->remote_type.id == HCS_TYPE_TIMESTAMP)
+        return !column->remote || !column->remote->is_on_spark;
+    return has_high_characters(literals);
+}
+
+static const char *operand_for(const source_column *column, condition_kind kind, const char *literals)
+{
+    /* The test of a function skips no file. */
+    if (misleads_orc(column, literals))
+        return psprintf("greatest(%s, %s)", operand(column), operand(column));
+    /*
+     * Given a bare key, the metastore finds the partitions without listing them all. It compares by its own
+     * database's collation, which can find too many equal ones, but never too few.
+     */
+    const bool is_lookup = kind == CONDITION_EQUAL || kind == CONDITION_IN;
+    return is_lookup && column->remote_type.id == HCS_TYPE_STRING ? column->quoted : operand(column);
 }
 
 static const char *is_not_null(const source_column *column)
@@ -118,33 +144,38 @@ static const char *compared(const source_column *column, condition_kind kind, co
     return test;
 }
 
-/*
- * PostgreSQL reads the column in the session's time zone to compare it with an instant, and clocks have been
- * moved by up to a day. A bound that is two days wider is safe, and still prunes most partitions.
- */
-static literal bound_near(TimestampTz instant, condition_kind kind, const source_column *column)
+/* No two clocks are two days apart. A bound that is so much wider is safe, and still skips most data. */
+static Datum widened(Timestamp bound, bool is_upper)
 {
-    const int64 margin = 2 * USECS_PER_DAY;
-    if (!is_range(kind) || instant < MIN_TIMESTAMP / 2 || instant > END_TIMESTAMP / 2)
-        return (literal){.place = PLACED_NOWHERE};
-    const Timestamp local =
-        DatumGetTimestamp(DirectFunctionCall1(timestamptz_timestamp, TimestampTzGetDatum(instant)));
-    return literal_for(TimestampGetDatum(local + (passes_lower(kind) ? margin : -margin)), TIMESTAMPOID,
-                       column);
+    return TimestampGetDatum(bound + (is_upper ? 2 : -2) * USECS_PER_DAY);
+}
+
+/* Adds bounds on the bare column to a test of a timestamp, so that Hive can skip files after all. */
+static const char *with_wide_bounds(const char *test, const source_column *column, condition_kind kind,
+                                    Datum value, Oid type)
+{
+    const Timestamp time =
+        DatumGetTimestamp(type == DATEOID ? DirectFunctionCall1(date_timestamp, value) : value);
+    const literal lower = literal_for(widened(time, false), TIMESTAMPOID, column);
+    const literal upper = literal_for(widened(time, true), TIMESTAMPOID, column);
+    if (!passes_lower(kind) && lower.place == PLACED_AT)
+        test = psprintf("%s AND %s >= %s", test, column->value, lower.text);
+    if (!passes_higher(kind) && upper.place == PLACED_AT)
+        test = psprintf("%s AND %s <= %s", test, column->value, upper.text);
+    return psprintf("(%s)", test);
 }
 
 static const char *comparison(writer *self, const source_column *column, condition_kind kind, Datum value,
                               Oid type)
 {
-    if (type == TIMESTAMPTZOID)
-        lower_fidelity(self, FIDELITY_WIDER);
-    const literal bound = type == TIMESTAMPTZOID ? bound_near(DatumGetTimestampTz(value), kind, column)
-                                                 : literal_for(value, type, column);
+    const literal bound = literal_for(value, type, column);
     switch (bound.place) {
     case PLACED_AT:
         /* Hive orders strings now by UTF-8 and now by UTF-16. Against ASCII, all encodings agree. */
-        if (is_range(kind) && !pg_is_ascii(bound.text))
+        if (is_range(kind) && (!pg_is_ascii(bound.text) || has_high_characters(bound.text)))
             return left_out(self);
+        if (column->remote_type.id == HCS_TYPE_TIMESTAMP && misleads_orc(column, bound.text))
+            return with_wide_bounds(compared(column, kind, bound.text), column, kind, value, type);
         return compared(column, kind, bound.text);
     case PLACED_AFTER:
         if (is_range(kind))
@@ -157,6 +188,18 @@ static const char *comparison(writer *self, const source_column *column, conditi
     default:
         return left_out(self);
     }
+}
+
+/* To compare a column with an instant, PostgreSQL reads it in the session's time zone. */
+static const char *comparison_with_instant(writer *self, const source_column *column, condition_kind kind,
+                                           TimestampTz instant)
+{
+    if (!is_range(kind) || instant < MIN_TIMESTAMP / 2 || instant > END_TIMESTAMP / 2)
+        return left_out(self);
+    lower_fidelity(self, FIDELITY_WIDER);
+    const Datum local = DirectFunctionCall1(timestamptz_timestamp, TimestampTzGetDatum(instant));
+    return comparison(self, column, kind, widened(DatumGetTimestamp(local), passes_lower(kind)),
+                      TIMESTAMPOID);
 }
 
 static const char *listed(const source_column *column, condition_kind kind, const char *members)
@@ -209,7 +252,7 @@ static const char *pattern_match(writer *self, const source_column *column, cons
     if (rest[strspn(rest, "%")])
         return left_out(self);
     if (start == pattern && !*rest)
-        return compared(column, CONDITION_EQUAL, string_literal(fixed.data));
+        return comparison(self, column, CONDITION_EQUAL, CStringGetTextDatum(fixed.data), TEXTOID);
     if (fixed.len == 0)
         return is_not_null(column);
     if (!*rest)
@@ -267,7 +310,10 @@ static const char *column_test(writer *self, const condition *test)
         return membership(self, &column, test->kind, DatumGetArrayTypeP(value.value));
     if (test->kind == CONDITION_LIKE)
         return pattern_match(self, &column, TextDatumGetCString(value.value));
-    return comparison(self, &column, test->kind, value.value, exprType((const Node *)test->value));
+    const Oid type = exprType((const Node *)test->value);
+    if (type == TIMESTAMPTZOID)
+        return comparison_with_instant(self, &column, test->kind, DatumGetTimestampTz(value.value));
+    return comparison(self, &column, test->kind, value.value, type);
 }
 
 /* ---- Conditions ---- */

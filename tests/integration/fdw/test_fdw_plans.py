@@ -81,7 +81,9 @@ def test_conditions_are_sent_with_literals_that_fit_the_column(db):
         "i NOT IN (1, 2)": "`i` NOT IN (1, 2)",
         "i NOT IN (1, NULL)": "FALSE",
         "i <> ALL ('{}')": "",
-        "en = 'é😀'": "`en` = 'é😀'",
+        "en = 'é語'": "`en` = 'é語'",
+        "en IN ('a', '😀')": "greatest(`en`, `en`) IN ('a', '😀')",
+        "en = '\uffff'": r"greatest(`en`, `en`) = '\uffff'",
         "s >= 'a'": "`s` >= 'a'",
         "en COLLATE \"C\" < 'a'": "`en` < 'a'",
         "v = 'abcd'": "CAST(`v` AS STRING) = 'abcd'",
@@ -91,8 +93,10 @@ def test_conditions_are_sent_with_literals_that_fit_the_column(db):
         "dt = '2024-02-29'": "`dt` = DATE '2024-02-29'",
         "dt >= timestamp '2024-02-29 00:00:01'": "`dt` > DATE '2024-02-29'",
         "dt < 'infinity'": "`dt` IS NOT NULL",
-        "ts > date '0001-01-01'": "`ts` > TIMESTAMP '0001-01-01 00:00:00'",
-        "ts = '1969-12-31 23:59:59.000001'": "`ts` = TIMESTAMP '1969-12-31 23:59:59.000001'",
+        "ts > date '0001-01-01'": "(greatest(`ts`, `ts`) > TIMESTAMP '0001-01-01 00:00:00')",
+        "ts = '1969-12-31 23:59:59.000001'": "(greatest(`ts`, `ts`) = TIMESTAMP '1969-12-31 23:59:59.000001'"
+        " AND `ts` >= TIMESTAMP '1969-12-29 23:59:59.000001'"
+        " AND `ts` <= TIMESTAMP '1970-01-02 23:59:59.000001')",
         "tz IS NULL": "`tz` IS NULL",
         "dt = current_date - 1": "`dt` = ?",
         "i = (SELECT 1)": "`i` = ?",
@@ -117,7 +121,14 @@ def test_what_could_mean_something_else_in_hive_stays_local(db):
             "i = (random() * 9)::integer",
         ],
         *["f = 1", "d = 'NaN'", "d < 'Infinity'", "tz > '2024-01-01'", "j IS NULL", "j = '1'", "t IS NULL"],
-        *["en < 'b'", "ci = 'a'", "ci IN ('a', 'b')", "s = 'a' COLLATE ignoring_case", "s < 'é'"],
+        *[
+            "en < 'b'",
+            "ci = 'a'",
+            "ci IN ('a', 'b')",
+            "s = 'a' COLLATE ignoring_case",
+            "s < 'é'",
+            "s < '\uffff'",
+        ],
         *[
             "v = 'a'::char(3)",
             "s ILIKE 'a%'",
@@ -137,7 +148,7 @@ def test_a_wider_condition_is_sent_and_the_exact_one_kept(db):
         "i = 1 OR (i = 2 AND s ILIKE 'a')": "(`i` = 1 OR `i` = 2)",
         "s LIKE '%a'": "instr(`s`, 'a') > 0",
         "dt > timestamptz '2024-03-10 00:00Z'": "`dt` > DATE '2024-03-08'",
-        "ts <= timestamptz '2024-03-10 00:00Z'": "`ts` <= TIMESTAMP '2024-03-12 00:00:00'",
+        "dt <= timestamptz '2024-03-10 00:00Z'": "`dt` <= DATE '2024-03-12'",
         "dt > now() - interval '7 days'": "`dt` > ?",
     }
     assert {text: where(db, text) for text in expected} == {t: (s, True) for t, s in expected.items()}

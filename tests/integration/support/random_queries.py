@@ -217,7 +217,9 @@ class Generator:
         if self.sometimes(0.6):
             type = {"c": "bpchar", "v": "varchar"}.get(column.name, column.type.partition(" ")[0])
             return self.chance.choice(column.values), type
-        return self.chance.choice(STRANGERS[column.family])
+        text, type = self.chance.choice(STRANGERS[column.family])
+        # A name has a collation of its own, which would conflict with the column's.
+        return text, "text" if type == "name" and "COLLATE" in column.type else type
 
     def value(self, column):
         if column.family == "time" and self.sometimes(0.1):

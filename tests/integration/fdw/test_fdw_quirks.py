@@ -1,0 +1,137 @@
+"""Queries that Hive would answer wrongly, if it were asked in the plain way."""
+
+import functools
+
+import pytest
+from support.fdw import add_server, literal
+from support.plans import SKIPS_FILES, foreign_scans, plan_of
+
+pytestmark = [pytest.mark.servers, pytest.mark.one_postgres]
+
+COLUMNS = "id int, s string, d double, big bigint, c char(3), ts timestamp, dt date"
+ROWS = [
+    "1, 'a', CAST('NaN' AS double), 9223372036854775807, 'a', '1969-12-31 23:59:58.000001', '1000-02-28'",
+    "2, '\\uffff', 1.5D, 9223372036854775807, 'b ', '2024-02-29 00:00:00.000001', '1582-10-04'",
+    "3, '😀', -0.0D, 9223372036854775807, 'c', '2024-02-29 00:00:00.000999', '2024-02-29'",
+]
+
+
+@pytest.fixture(scope="module")
+def hive_files():
+    """Gives the database in which a warehouse has ROWS in one file of each format."""
+
+    @functools.cache
+    def database_in(warehouse):
+        database = warehouse.new_database()
+        for form in ("orc", "parquet"):
+            table = f"{database}.in_{form}"
+            warehouse.query(f"CREATE EXTERNAL TABLE {table} ({COLUMNS}) STORED AS {form}")
+            warehouse.query(f"INSERT INTO {table} VALUES ({'), ('.join(ROWS)})")
+            warehouse.query(f"ALTER TABLE {table} ADD COLUMNS (added int)")
+        return database
+
+    return database_in
+
+
+@pytest.fixture(params=["orc", "parquet"])
+def db(request, fdw, each_hs2, hive_files):
+    add_server(fdw, each_hs2, **SKIPS_FILES)
+    columns = COLUMNS.replace("string", 'text COLLATE "C"').replace("double", "float8")
+    fdw.query(
+        f"""CREATE FOREIGN TABLE t ({columns}, added int)
+                SERVER hive OPTIONS (database '{hive_files(each_hs2)}', "table" 'in_{request.param}')"""
+    )
+    return fdw
+
+
+def computed_by_hive(database, query):
+    assert "Relations" in foreign_scans(plan_of(database, query))[0]
+    return database.query(query)
+
+
+def test_no_file_is_skipped_that_has_a_matching_row(db):
+    expected = {
+        "s = '\uffff'": [2],
+        "s IN ('\uffff', 'x')": [2],
+        "s = '😀'": [3],
+        "s > 'b'": [2, 3],
+        "d = 1.5": [2],
+        "d = 0": [3],
+        "d > 2": [1],
+        "c = 'b'": [2],
+        "ts = '2024-02-29 00:00:00.000999'": [3],
+        "ts > '2024-02-29'": [2, 3],
+        "ts <= '1969-12-31 23:59:58.000001'": [1],
+        "dt <= '1000-02-28'": [1],
+        "added IS NULL": [1, 2, 3],
+        "id = 7 OR added IS NULL": [1, 2, 3],
+        "id = 1 OR added = 1": [1],
+    }
+    assert {test: [n for (n,) in db.query(f"SELECT id FROM t WHERE {test}")] for test in expected} == expected
+
+
+def test_a_sum_does_not_wrap_around_and_strings_are_in_the_order_of_their_bytes(db):
+    query = "SELECT sum(big), min(s), max(s), min(dt)::text, max(ts)::text FROM t"
+    query += " WHERE d < 2 AND s IN ('\uffff', '😀') AND ts > '2024-02-29'"
+    expected = (2 * (2**63 - 1), "\uffff", "😀", "1582-10-04", "2024-02-29 00:00:00.000999")
+    assert computed_by_hive(db, query) == [expected]
+
+
+def test_aggregates_come_from_the_rows_and_not_from_statistics(fdw, each_hs2, hive_db):
+    table = f"{hive_db}.stale"
+    is_acid = each_hs2.version == 4  # Hive 4 trusts the statistics of no other table.
+    each_hs2.query(
+        f"CREATE TABLE {table} (n int) STORED AS ORC TBLPROPERTIES ('transactional' = '{is_acid}')"
+    )
+    each_hs2.query(f"INSERT INTO {table} VALUES (1), (2)")
+    statistics = "'lowValue' = '0', 'highValue' = '9', 'numNulls' = '1', 'numDVs' = '1'"
+    each_hs2.query(f"ALTER TABLE {table} UPDATE STATISTICS FOR COLUMN n SET ({statistics})")
+    query = "SELECT min(n), max(n), count(n) FROM"
+    assert each_hs2.query(f"{query} {table}") == [[0, 9, 1]]
+    add_server(fdw, each_hs2)
+    fdw.query(f"CREATE FOREIGN TABLE stale (n integer) SERVER hive OPTIONS (database '{hive_db}')")
+    assert computed_by_hive(fdw, f"{query} stale") == [(1, 2, 2)]
+
+
+def test_the_key_of_the_default_partition_is_null(fdw, each_hs2, hive_db):
+    table = f"{hive_db}.keyed"
+    each_hs2.query(f"CREATE EXTERNAL TABLE {table} (id int) PARTITIONED BY (s string, n int)")
+    each_hs2.query("SET hive.exec.dynamic.partition.mode=nonstrict")
+    each_hs2.query(f"INSERT INTO {table} PARTITION (s, n) VALUES (1, 'a', 1), (2, NULL, 2), (3, 'b', NULL)")
+    each_hs2.query(f"ALTER TABLE {table} ADD PARTITION (s = 'without rows', n = 9)")
+    add_server(fdw, each_hs2, **{"session.hive.optimize.metadataonly": "true"})
+    fdw.query(
+        f"CREATE FOREIGN TABLE keyed (id int, s text, n int) SERVER hive OPTIONS (database '{hive_db}')"
+    )
+    expected = {
+        "s IS NULL": [2],
+        "s IS NOT NULL": [1, 3],
+        "s <> 'a'": [3],
+        "s < 'b'": [1],
+        "s NOT IN ('a', 'x')": [3],
+        "s LIKE '%H%'": [],
+        "s = '__HIVE_DEFAULT_PARTITION__'": [],
+        "s NOT IN ('__HIVE_DEFAULT_PARTITION__', 'a')": [3],
+        "s >= '__HIVE_DEFAULT_PARTITION__'": [1, 3],
+        "n IS NULL": [3],
+        "n <> 1": [2],
+        "n IS NULL OR s IS NULL": [2, 3],
+        "n = 1 OR id = 3": [1, 3],
+    }
+    got = {test: sorted(n for (n,) in fdw.query(f"SELECT id FROM keyed WHERE {test}")) for test in expected}
+    assert got == expected
+    groups = computed_by_hive(fdw, "SELECT s, max(n) FROM keyed GROUP BY s")
+    assert set(groups) == {("a", 1), (None, 2), ("b", None)}
+
+
+def test_a_string_never_becomes_hiveql(fdw, each_hs2, hive_db):
+    texts = ["${hiveconf:hive.execution.engine}", "' OR ''='", "\\", "\\u0041", "a\n-- b", "/* ; */", '"`']
+    hexes = ", ".join(f"'{text.encode().hex()}'" for text in [*texts, "A"])
+    each_hs2.query(
+        f"""CREATE VIEW {hive_db}.texts AS
+            SELECT decode(unhex(h), 'UTF-8') AS s FROM (SELECT explode(array({hexes})) AS h) hexes"""
+    )
+    add_server(fdw, each_hs2)
+    fdw.query(f"CREATE FOREIGN TABLE texts (s text) SERVER hive OPTIONS (database '{hive_db}')")
+    query = f"SELECT count(*) FROM texts WHERE s IN ({', '.join(map(literal, texts))})"
+    assert computed_by_hive(fdw, query) == [(len(texts),)]
