@@ -12,8 +12,6 @@ from servers.postgres import open_folder
 from servers.process import run, spawn, wait_until
 from support.program import BUILD, ROOT
 
-pytestmark = pytest.mark.servers
-
 DEMO = ROOT / "examples/demo.sh"
 
 
@@ -48,6 +46,7 @@ def test_the_plain_demo_shows_a_table(environment):
     assert re.search(r"sales\.orders, as its alters left it\nname +type", run([DEMO], env=environment))
 
 
+@pytest.mark.servers
 def test_the_live_demo_does_what_the_readme_shows_and_follows_a_new_column(environment, temporary):
     shown = plain_lines(run([DEMO, "--live"], env=environment))
     assert (processes_in(temporary), list(temporary.iterdir())) == ([], [])
@@ -60,11 +59,14 @@ def test_the_live_demo_does_what_the_readme_shows_and_follows_a_new_column(envir
     assert "4 | Lena | 42.00 | {teapot} | 2025-03-01" in rest
 
 
+@pytest.mark.servers
 def test_the_live_demo_cleans_up_after_ctrl_c(environment, temporary):
+    def servers_have_started():
+        assert demo.poll() is None
+        return {"postgres", "java"} <= set(processes_in(temporary))
+
     demo = spawn([DEMO, "--live"], env=environment, stdout=subprocess.DEVNULL, start_new_session=True)
-    try:
-        wait_until(lambda: {"postgres", "java"} <= set(processes_in(temporary)), "the servers", timeout=600)
-    finally:
-        os.killpg(demo.pid, signal.SIGINT)
+    wait_until(servers_have_started, "the servers", timeout=600)
+    os.killpg(demo.pid, signal.SIGINT)
     assert demo.wait(60) == 128 + signal.SIGINT
     assert (processes_in(temporary), list(temporary.iterdir())) == ([], [])
