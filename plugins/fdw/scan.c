@@ -161,7 +161,7 @@ static bool read_kept_row(scan *self, TupleTableSlot *slot)
 
 static bool read_new_row(scan *self, TupleTableSlot *slot)
 {
-    const TupleDesc shape = slot->tts_tupleDescriptor;
+    TupleDesc shape = slot->tts_tupleDescriptor;
     memset(slot->tts_isnull, true, shape->natts * sizeof(bool));
     if (!self->rows || !rows_next(self->rows, self->places, slot->tts_values, slot->tts_isnull)) {
         close_rows(self);

@@ -103,24 +103,38 @@ static bool has_high_characters(const char *literals)
     return false;
 }
 
-/*
- * Hive skips an ORC file if its range of values seems to rule out a test. But Hive 3 shifts the range of
- * timestamps by its time zone, and rounds it down. The range of strings is taken in the order of UTF-8, and
- * tested in that of UTF-16.
- */
-static bool misleads_orc(const source_column *column, const char *literals)
+/* Whether a test of a bigint may be one that every int passes. */
+static bool may_pass_every_int(condition_kind kind, const char *literals)
 {
+    if (!is_range(kind))
+        return kind == CONDITION_UNEQUAL || kind == CONDITION_NOT_IN;
+    const long long bound = strtoll(literals + strspn(literals, "("), NULL, 10);
+    return passes_lower(kind) ? bound > PG_INT32_MAX : bound < PG_INT32_MIN;
+}
+
+/* Hive skips a file whose range of values seems to rule out a test. In these cases it may be mistaken. */
+static bool could_skip_too_much(const source_column *column, condition_kind kind, const char *literals)
+{
+    const bool is_on_hive = !column->remote || !column->remote->is_on_spark;
     if (column->is_hive_key)
         return false;
-    if (column->remote_type.id == HCS_TYPE_TIMESTAMP)
-        return !column->remote || !column->remote->is_on_spark;
-    return has_high_characters(literals);
+    switch (column->remote_type.id) {
+    case HCS_TYPE_TIMESTAMP:
+        /* Hive 3 shifts ORC's range by its own time zone, and rounds it down. */
+        return is_on_hive;
+    case HCS_TYPE_BIGINT:
+        /* For a Parquet file from a time when the column was an int, the literal is cut to 32 bits. */
+        return is_on_hive && may_pass_every_int(kind, literals);
+    default:
+        /* ORC's range of strings is taken in the order of UTF-8, and tested in that of UTF-16. */
+        return has_high_characters(literals);
+    }
 }
 
 static const char *operand_for(const source_column *column, condition_kind kind, const char *literals)
 {
     /* The test of a function skips no file. */
-    if (misleads_orc(column, literals))
+    if (could_skip_too_much(column, kind, literals))
         return psprintf("greatest(%s, %s)", operand(column), operand(column));
     /*
      * Given a bare key, the metastore finds the partitions without listing them all. It compares by its own
@@ -174,7 +188,7 @@ static const char *comparison(writer *self, const source_column *column, conditi
         /* Hive orders strings now by UTF-8 and now by UTF-16. Against ASCII, all encodings agree. */
         if (is_range(kind) && (!pg_is_ascii(bound.text) || has_high_characters(bound.text)))
             return left_out(self);
-        if (column->remote_type.id == HCS_TYPE_TIMESTAMP && misleads_orc(column, bound.text))
+        if (column->remote_type.id == HCS_TYPE_TIMESTAMP && could_skip_too_much(column, kind, bound.text))
             return with_wide_bounds(compared(column, kind, bound.text), column, kind, value, type);
         return compared(column, kind, bound.text);
     case PLACED_AFTER:

@@ -70,6 +70,8 @@ def test_conditions_are_sent_with_literals_that_fit_the_column(db):
         "i = 1.5": "FALSE",
         "si <> 32768": "`si` IS NOT NULL",
         "bi = -9223372036854775808": "`bi` = (-9223372036854775807L - 1L)",
+        "bi > 4294967296": "`bi` > 4294967296L",
+        "bi < 4294967296": "greatest(`bi`, `bi`) < 4294967296L",
         "n > 15": "`n` > 15.00BD",
         "n <= 0.005": "`n` <= 0.00BD",
         "n > 1000": "FALSE",

@@ -18,7 +18,7 @@ ROWS = [
 
 @pytest.fixture(scope="module")
 def hive_files():
-    """Gives the database in which a warehouse has ROWS in one file of each format."""
+    """Gives a warehouse's database with a table of each format, which was altered after it got ROWS."""
 
     @functools.cache
     def database_in(warehouse):
@@ -28,6 +28,7 @@ def hive_files():
             warehouse.query(f"CREATE EXTERNAL TABLE {table} ({COLUMNS}) STORED AS {form}")
             warehouse.query(f"INSERT INTO {table} VALUES ({'), ('.join(ROWS)})")
             warehouse.query(f"ALTER TABLE {table} ADD COLUMNS (added int)")
+            warehouse.query(f"ALTER TABLE {table} CHANGE id id bigint")
         return database
 
     return database_in
@@ -37,6 +38,7 @@ def hive_files():
 def db(request, fdw, each_hs2, hive_files):
     add_server(fdw, each_hs2, **SKIPS_FILES)
     columns = COLUMNS.replace("string", 'text COLLATE "C"').replace("double", "float8")
+    columns = columns.replace("id int", "id bigint")
     fdw.query(
         f"""CREATE FOREIGN TABLE t ({columns}, added int)
                 SERVER hive OPTIONS (database '{hive_files(each_hs2)}', "table" 'in_{request.param}')"""
@@ -65,7 +67,8 @@ def test_no_file_is_skipped_that_has_a_matching_row(db):
         "dt <= '1000-02-28'": [1],
         "added IS NULL": [1, 2, 3],
         "id = 7 OR added IS NULL": [1, 2, 3],
-        "id = 1 OR added = 1": [1],
+        "id < 4294967297": [1, 2, 3],
+        "id <> 4294967297": [1, 2, 3],
     }
     assert {test: [n for (n,) in db.query(f"SELECT id FROM t WHERE {test}")] for test in expected} == expected
 

@@ -15,6 +15,8 @@ from support.random_queries import COLLATION, COLUMNS, TABLES, Generator
 
 pytestmark = pytest.mark.servers
 
+STRICT_TYPES = {"session.hive.strict.checks.type.safety": "true"}
+
 
 def create_in_hive(warehouse, database, table, rows, folder):
     """The values travel as hex digits, so that no literal of ours is involved."""
@@ -113,7 +115,7 @@ def compare(cursor, query, table, tally):
 
 def test_random_queries_give_the_answers_of_a_local_copy(request, fdw, each_hs2, hive_tables):
     seed = request.config.getoption("--query-seed")
-    add_server(fdw, each_hs2, **SKIPS_FILES)
+    add_server(fdw, each_hs2, **SKIPS_FILES, **STRICT_TYPES)
     tally = collections.Counter()
     faults = []
     with contextlib.closing(fdw.connect("postgres")) as connection:
