@@ -148,7 +148,7 @@ def test_a_password_that_is_not_sent_buys_no_identity(backend, closed, login):
     backend.add_server(closed, tls=True, proxy_role="proxied", **login)
     backend.query("CREATE USER MAPPING FOR ann SERVER hive OPTIONS (user 'hive', password 'hunter2')", "ann")
     said = backend.refusal("ann")
-    assert "checks none" in said and "hunter2" not in said
+    assert "might not check it" in said and "hunter2" not in said
 
 
 def test_a_password_is_sent_only_once_tls_is_decided(backend, closed):

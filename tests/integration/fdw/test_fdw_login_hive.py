@@ -142,6 +142,10 @@ def test_a_password_is_checked_whenever_the_mapping_changes(backend, secured, pu
     assert backend.who("ann") == "lee"
     assert "refused the login" in backend.refusal("etl")
 
+    if secured.version == 4:  # The session's setting stands in for the server's, which Hive reports alike.
+        backend.alter_server("\"session.hive.server2.trusted.domain\" 'localhost'")
+        assert "takes any password from the hosts" in backend.refusal("ann")
+
     backend.query(f"ALTER {own} (SET password 'hunter2')", "ann")
     said = backend.refusal("ann")
     assert "refused the login" in said and "hunter2" not in said
