@@ -30,6 +30,7 @@ _FORMATS = {
     "delta": {
         "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
         "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        "spark.databricks.delta.catalog.update.enabled": "true",  # or the metastore gets no columns
         "spark.databricks.delta.snapshotPartitions": 1,
     },
 }
@@ -66,6 +67,9 @@ class Spark(Server):
             "spark.driver.host": LOOPBACK,
             "spark.ui.enabled": "false",
             "spark.sql.shuffle.partitions": 2,
+            # Or it refuses to write old dates.
+            "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+            "spark.sql.parquet.int96RebaseModeInWrite": "CORRECTED",
             "spark.sql.warehouse.dir": metastore.settings["metastore.warehouse.dir"],
         }
 

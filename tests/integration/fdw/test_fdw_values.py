@@ -1,4 +1,4 @@
-"""Values from a stand-in for HiveServer2: those that no real one should send, and those that need no real one."""
+"""Values from a stand-in for HiveServer2: malformed ones, the ends of ranges, and other encodings."""
 
 import base64
 import contextlib
