@@ -170,14 +170,13 @@ Datum float_from_text(converter *self, const char *data, size_t size)
 enum {
     SHORT_FORM = 0x8000,
     SHORT_NEGATIVE = 0x2000,
-    SHORT_SCALE_SHIFT = 7,
+    SHORT_SCALE_UNIT = 0x80,
     SHORT_WEIGHT_MASK = 0x7F,
     SHORT_MAX_DIGITS = 63, /* on either side of the point: the most that the scale can be */
     GROUP_DIGITS = 4,
 };
 
-/* Appends decimal digits to groups. `filled` counts the digits so far, with the zeros that pad the first
- * group. */
+/* Appends decimal digits. `filled` counts those so far, with the zeros that pad the first group. */
 static int add_digits(uint16 *groups, int filled, const char *digits, int count)
 {
     static const uint16 place_values[GROUP_DIGITS] = {1000, 100, 10, 1};
@@ -200,7 +199,7 @@ static Datum pack_numeric(const decimal *number, int scale)
         first++;
     while (first < end && groups[end - 1] == 0)
         end--;
-    int header = SHORT_FORM | scale << SHORT_SCALE_SHIFT;
+    int header = SHORT_FORM | scale * SHORT_SCALE_UNIT;
     if (first < end)
         header |=
             (number->is_negative ? SHORT_NEGATIVE : 0) | ((whole_groups - 1 - first) & SHORT_WEIGHT_MASK);

@@ -201,22 +201,22 @@ Datum interval_from_text(converter *self, const char *data, size_t size)
     scanner in = {self, data, data + size};
     const int64 sign = accept_char(&in, '-') ? -1 : 1;
     const int64 count = read_digits(&in, 1, 10);
-    int64 months = 0;
-    int64 days = 0;
+    int64 month_count = 0;
+    int64 day_count = 0;
     int64 micros = 0;
     if (accept_char(&in, '-')) {
-        months = sign * (count * MONTHS_PER_YEAR + read_digits(&in, 1, 2));
+        month_count = sign * (count * MONTHS_PER_YEAR + read_digits(&in, 1, 2));
     } else {
         require(&in, accept_char(&in, ' '));
-        days = sign * count;
+        day_count = sign * count;
         micros = sign * micros_of(self, read_time(&in), -1);
     }
     require(&in, in.at == in.end);
-    if (months != (int32)months || days != (int32)days)
+    if (month_count != (int32)month_count || day_count != (int32)day_count)
         refuse_range(self);
 
     Interval *interval = palloc(sizeof(*interval));
-    *interval = (Interval){.month = (int32)months, .day = (int32)days, .time = micros};
+    *interval = (Interval){.month = (int32)month_count, .day = (int32)day_count, .time = micros};
     const Datum exact = IntervalPGetDatum(interval);
     if (self->typmod >= 0 &&
         !DatumGetBool(DirectFunctionCall2(
