@@ -22,6 +22,7 @@ hs2 *hs2_new(const void *owner, const hs2_settings *settings, wait_function *wai
         .kerberos = own->auth == HS2_AUTH_KERBEROS ? kerberos_new(self, own->kerberos) : NULL,
         .plain_user = own->auth == HS2_AUTH_PLAIN ? own->user : NULL,
         .plain_password = own->password ? own->password : "none", /* Hive wants one even if it checks none */
+        .login_option = "auth",
         .timeout_ms = own->timeout_ms,
         .stop_fd = stop_fd,
         .wait = wait,

@@ -13,6 +13,7 @@ enum {
 struct rpc {
     wire *wire;
     seal *seal; /* optional */
+    const char *login_option;
     bool framed;
     bool logged_in;
     bool has_answered;
@@ -44,6 +45,7 @@ hcs_status rpc_connect(const void *owner, const rpc_settings *settings, rpc **co
     rpc *self = mem_new(owner, rpc);
     self->logged_in = settings->kerberos || settings->plain_user;
     self->framed = settings->framed || self->logged_in;
+    self->login_option = settings->login_option;
     self->max_reply_bytes = settings->max_reply_bytes;
     hcs_status status = wire_connect(self, settings, &self->wire, error);
     if (status == HCS_OK && self->logged_in)
@@ -125,8 +127,15 @@ static rpc_result diagnose(const rpc *self, errbuf *error)
     if (wire_met_tls(self->wire, error))
         return RPC_MISMATCH;
     if (sasl_is_refusal(wire_first_byte(self->wire)))
-        return FAIL_WITH(RPC_MISMATCH, error,
-                         "the server wants a SASL login; add a `password`, or a `kerberos` section");
+        return self->login_option
+                   ? FAIL_WITH(RPC_MISMATCH, error,
+                               "the server wants a SASL login; set `%s` to plain or kerberos",
+                               self->login_option)
+                   : FAIL_WITH(RPC_MISMATCH, error,
+                               "the server wants a SASL login; add a `password`, or a `kerberos` section");
+    if (self->login_option)
+        return FAIL_WITH(RPC_BROKEN, error, "%s; the server may want another `%s`, or `tls`", error->text,
+                         self->login_option);
     return FAIL_WITH(RPC_BROKEN, error,
                      "%s; the server may want `framed: %s`, `tls`, `password` or `kerberos`", error->text,
                      self->framed ? "false" : "true");

@@ -17,6 +17,8 @@ typedef struct rpc_settings {
     kerberos *kerberos;     /* optional: SASL GSSAPI, with whichever protection the server asks for */
     const char *plain_user; /* optional: else SASL PLAIN, with `plain_password` */
     const char *plain_password;
+    /* Optional: the option that chooses among those logins, for advice. It then stands for `framed` too. */
+    const char *login_option;
     int64_t timeout_ms; /* to connect and log in */
     int stop_fd;
     wait_function *wait; /* optional: instead of clock_wait() */

@@ -97,7 +97,7 @@ static hcs_status log_in_plain(wire *connection, const rpc_settings *settings, e
     buffer_format(&token, "%c%s%c%s", '\0', settings->plain_user, '\0', settings->plain_password);
     const hcs_status status = take_step(connection, STEP_COMPLETE, token.data, token.size, &answer, error);
     if (sasl_is_refusal(wire_first_byte(connection)))
-        error_set(error, "%s; check `user` (%s) and `password`, or use `kerberos` if the server wants that",
+        error_set(error, "%s; check `user` (%s) and `password`, or use Kerberos if the server wants that",
                   error->text, settings->plain_user);
     return status;
 }

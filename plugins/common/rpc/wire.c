@@ -244,5 +244,5 @@ int wire_first_byte(const wire *self)
 bool wire_met_tls(const wire *self, errbuf *error)
 {
     return self->first_byte == SSL3_RT_ALERT &&
-           FAIL_WITH(true, error, "the server speaks TLS; set `tls: true`");
+           FAIL_WITH(true, error, "the server speaks TLS; set `tls` to true");
 }

@@ -48,7 +48,7 @@ def test_tls_then_failover(hcatsync, postgres, hive4):
     with hive4.second_server(tls=True, api_auth=True, event_readers=["sync"]) as server:
         block = {"uri": server.uri, "ca_file": str(server.certificate.ca_file), "user": "sync"}
         by_number = block | {"uri": f"thrift://127.0.0.1:{server.port}"}
-        assert "set `tls: true`" in refusal(hcatsync, postgres, {"uri": server.uri})
+        assert "set `tls` to true" in refusal(hcatsync, postgres, {"uri": server.uri})
         assert "is not trusted" in refusal(hcatsync, postgres, {"uri": server.uri, "tls": True})
         assert "is not for the host name 127.0.0.1" in refusal(hcatsync, postgres, by_number)
         assert "api.auth" in refusal(hcatsync, postgres, block | {"user": "guest"})

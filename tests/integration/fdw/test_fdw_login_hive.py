@@ -128,6 +128,12 @@ def test_a_server_that_takes_any_password_lets_no_role_choose_a_user(backend, cr
     assert backend.who("postgres") == "hive"
 
 
+def test_the_wrong_kind_of_login_points_to_the_option(backend, credulous):
+    backend.add_server(credulous, auth="nosasl")
+    said = backend.refusal("ann")
+    assert "`auth`" in said and "framed" not in said
+
+
 # ---- Passwords and TLS ----
 
 
