@@ -11,6 +11,7 @@
 #include "options.h"
 #include "quote.h"
 #include "values/converter.h"
+#include "values/layout.h"
 
 /*
  * Hive reads the key of the default partition as NULL only if that name is no value of the key's type. A
@@ -61,12 +62,22 @@ source_column source_column_at(const source *self, AttrNumber number)
     column.is_hive_key = remote->is_partition_key && !remote->is_on_spark;
     if (column.is_hive_key)
         column.value = key_value(column.quoted, remote->type);
+    /* Spark describes a Delta table's char as a string. Without its padding, it compares as a char. */
+    if (remote->is_on_spark && remote->type->id == HCS_TYPE_STRING && column.type == BPCHAROID) {
+        column.remote_type.id = HCS_TYPE_CHAR;
+        column.value = psprintf("rtrim(%s)", column.quoted);
+    }
     return column;
 }
 
 bool compares_as_declared(const source_column *column)
 {
     return family_of_remote(&column->remote_type) == family_of(column->type);
+}
+
+bool tells_nulls(const source_column *column)
+{
+    return !is_nested(&column->remote_type);
 }
 
 void report_mismatch(const source *self, const source_column *column)

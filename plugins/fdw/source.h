@@ -34,6 +34,9 @@ source_column source_column_at(const source *self, AttrNumber number);
 /* Whether Hive compares the column's values as PostgreSQL compares those of the declared type. */
 bool compares_as_declared(const source_column *column);
 
+/* Whether Hive can be asked if the column is NULL. Hive 3.1 takes a nested one for NOT NULL. */
+bool tells_nulls(const source_column *column);
+
 /* Raises the error for a column whose type in Hive rules out a statement that has been planned. */
 void report_mismatch(const source *self, const source_column *column);
 

@@ -59,12 +59,22 @@ static const char *sum_of(const source_column *column, wanted_column *wanted)
     return psprintf("sum(CAST(%s AS DECIMAL(%d,%d)))", column->value, SUM_PRECISION, scale);
 }
 
+static const char *count_of(AttrNumber number, const source *from)
+{
+    if (!number)
+        return "count(*)";
+    const source_column column = source_column_at(from, number);
+    if (!tells_nulls(&column))
+        report_mismatch(from, &column);
+    return psprintf("count(%s)", column.value);
+}
+
 static const char *expression_for(const output *item, bool is_grouped, const source *from,
                                   wanted_column *wanted)
 {
     if (item->kind == OUTPUT_COUNT) {
         *wanted = (wanted_column){.name = "count", .type = INT8OID, .typmod = -1};
-        return psprintf("count(%s)", item->column ? source_column_at(from, item->column).value : "*");
+        return count_of(item->column, from);
     }
     const source_column column = source_column_at(from, item->column);
     if (is_grouped && !(item->kind == OUTPUT_SUM ? fits_declared_number : compares_as_declared)(&column))

@@ -13,6 +13,7 @@
 
 #include "family.h"
 #include "literal.h"
+#include "selection.h"
 
 enum {
     /* Hive's compiler is slow on long conditions, and overflows its stack. What exceeds this stays local. */
@@ -142,6 +143,14 @@ static const char *operand_for(const source_column *column, condition_kind kind,
      */
     const bool is_lookup = kind == CONDITION_EQUAL || kind == CONDITION_IN;
     return is_lookup && column->remote_type.id == HCS_TYPE_STRING ? column->quoted : operand(column);
+}
+
+/* After a plain IS NULL, Hive 3.1 selects a constant for the column, and drops the cast that was around it.
+ */
+static const char *is_null(const source_column *column)
+{
+    return psprintf(selection_needs_description(column->type) ? "(%s IS NULL) = TRUE" : "%s IS NULL",
+                    column->value);
 }
 
 static const char *is_not_null(const source_column *column)
@@ -306,14 +315,14 @@ static const char *column_test(writer *self, const condition *test)
     if (!can_spend(&self->left.tests, 1))
         return left_out(self);
     const source_column column = source_column_at(self->from, test->column);
-    if (test->kind == CONDITION_IS_NULL)
-        return psprintf("%s IS NULL", column.value);
-    if (test->kind == CONDITION_IS_NOT_NULL)
-        return is_not_null(&column);
-    if (!compares_as_declared(&column)) {
+    if (!(test->value ? compares_as_declared(&column) : tells_nulls(&column))) {
         self->mismatch = test->column;
         return left_out(self);
     }
+    if (test->kind == CONDITION_IS_NULL)
+        return is_null(&column);
+    if (test->kind == CONDITION_IS_NOT_NULL)
+        return is_not_null(&column);
 
     NullableDatum value;
     if (!source_value(self->from, test->value, &value))

@@ -2,6 +2,7 @@
 
 import functools
 
+import psycopg2
 import pytest
 from support.fdw import add_server, literal
 from support.plans import SKIPS_FILES, foreign_scans, plan_of
@@ -65,6 +66,7 @@ def test_no_file_is_skipped_that_has_a_matching_row(db):
         "ts > '2024-02-29'": [2, 3],
         "ts <= '1969-12-31 23:59:58.000001'": [1],
         "dt <= '1000-02-28'": [1],
+        "s IS NULL": [],
         "added IS NULL": [1, 2, 3],
         "id = 7 OR added IS NULL": [1, 2, 3],
         "id < 4294967297": [1, 2, 3],
@@ -125,6 +127,16 @@ def test_the_key_of_the_default_partition_is_null(fdw, each_hs2, hive_db):
     assert got == expected
     groups = computed_by_hive(fdw, "SELECT s, max(n) FROM keyed GROUP BY s")
     assert set(groups) == {("a", 1), (None, 2), ("b", None)}
+
+
+def test_a_nested_column_that_is_declared_as_text_can_be_null(fdw, each_hs2, hive_db):
+    each_hs2.query(f"CREATE EXTERNAL TABLE {hive_db}.lists (a array<int>)")
+    each_hs2.query(f"INSERT INTO {hive_db}.lists SELECT array(array(1))[1]")
+    add_server(fdw, each_hs2)
+    fdw.query(f"CREATE FOREIGN TABLE lists (a text) SERVER hive OPTIONS (database '{hive_db}')")
+    assert fdw.query("SELECT a FROM lists WHERE a IS NULL") == [(None,)]
+    with pytest.raises(psycopg2.Error, match="has type text, but in Hive it has type array<int>"):
+        fdw.query("SELECT count(a) FROM lists")
 
 
 def test_a_string_never_becomes_hiveql(fdw, each_hs2, hive_db):

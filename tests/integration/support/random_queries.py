@@ -303,7 +303,9 @@ class Generator:
             rest = f" GROUP BY {', '.join(keys)}" if keys else ""
             rest += " HAVING count(*) > 1" if self.sometimes(0.1) else ""
         else:
-            outputs = ["id", *(column.name for column in self.chance.sample(COLUMNS, 2))]
+            # ORC's reader gives a run of zeros the sign of the first. The sum takes the sign away.
+            shown = (column.name + " + 0" * (column.family == "float") for column in COLUMNS)
+            outputs = ["id", *self.chance.sample(list(shown), 2)]
             rest = ""
             if self.sometimes(0.15):
                 query.limit = f" LIMIT {self.chance.randint(1, 9)} OFFSET (SELECT {self.chance.randrange(3)})"
