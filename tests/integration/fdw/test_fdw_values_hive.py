@@ -123,8 +123,6 @@ SCALARS = [
             "9999-12-31 23:59:59.999999",
         )
     ),
-    computed(f"date_add({parsed('9999-12-31', 'date')}, 1)", "date", "10000-01-01"),
-    computed(f"{parsed('9999-12-31 23:00:00', 'timestamp')} + INTERVAL '1' HOUR", "timestamp", "10000-01-01"),
     Case(parsed("2021-03-14", "date"), "date", "2021-03-14"),
     Case(parsed("2021-11-07 01:30:00.5", "timestamp"), "timestamp", "2021-11-07 01:30:00.5"),
     computed(OVERLAP[0], "timestamptz", "2021-11-07 05:30:00.000001Z"),
@@ -276,8 +274,14 @@ FRAGILE = [
     Case("array(array(''))", "jsonb", '[[""]]'),
 ]
 
+# Past the end of Hive's range. Its arithmetic makes them, but it reads them from a job's file as NULL.
+FAR = [
+    computed(f"date_add({parsed('9999-12-31', 'date')}, 1)", "date", "10000-01-01"),
+    computed(f"{parsed('9999-12-31 23:00:00', 'timestamp')} + INTERVAL '1' HOUR", "timestamp", "10000-01-01"),
+]
+
 READABLE = SCALARS + ARRAYS + JSON + OTHER_TYPES
-CASES = {f"c{number}": case for number, case in enumerate(READABLE + REFUSED + FRAGILE)}
+CASES = {f"c{number}": case for number, case in enumerate(READABLE + REFUSED + FRAGILE + FAR)}
 
 
 def columns_of(cases):
@@ -346,7 +350,7 @@ def refusal(database, table, column):
 
 
 def test_every_value_comes_exactly(cases):
-    assert differences(cases, "fetched", READABLE + FRAGILE) == []
+    assert differences(cases, "fetched", READABLE + FRAGILE + FAR) == []
 
 
 def test_every_value_comes_exactly_through_a_job(cases):
