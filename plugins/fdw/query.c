@@ -20,6 +20,21 @@ condition *condition_joining(condition_kind kind, List *parts)
     return self;
 }
 
+bool passes_lower(condition_kind kind)
+{
+    return kind == CONDITION_LESS || kind == CONDITION_AT_MOST || kind == CONDITION_UNEQUAL;
+}
+
+bool passes_higher(condition_kind kind)
+{
+    return kind == CONDITION_GREATER || kind == CONDITION_AT_LEAST || kind == CONDITION_UNEQUAL;
+}
+
+bool is_range(condition_kind kind)
+{
+    return passes_lower(kind) != passes_higher(kind);
+}
+
 output *output_new(output_kind kind, AttrNumber column)
 {
     output *self = palloc(sizeof(*self));

@@ -62,6 +62,11 @@ condition *condition_new(condition_kind kind, AttrNumber column, Expr *value);
 condition *condition_joining(condition_kind kind, List *parts);
 output *output_new(output_kind kind, AttrNumber column);
 
+/* Whether a comparison is true of the values below, or above, the one that it names. A range has one side. */
+bool passes_lower(condition_kind kind);
+bool passes_higher(condition_kind kind);
+bool is_range(condition_kind kind);
+
 /*
  * A plan can hold only nodes. The result is for its fdw_private, and `values` is for its fdw_exprs, where the
  * planner finds and numbers the parameters.

@@ -3,7 +3,6 @@
 #include <catalog/pg_type.h>
 #include <common/string.h>
 #include <lib/stringinfo.h>
-#include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <nodes/nodeFuncs.h>
 #include <utils/array.h>
@@ -14,6 +13,7 @@
 #include "family.h"
 #include "literal.h"
 #include "selection.h"
+#include "skipping.h"
 
 enum {
     /* Hive's compiler is slow on long conditions, and overflows its stack. What exceeds this stays local. */
@@ -61,21 +61,6 @@ static bool can_spend(int *left, int cost)
     return true;
 }
 
-static bool passes_lower(condition_kind kind)
-{
-    return kind == CONDITION_LESS || kind == CONDITION_AT_MOST || kind == CONDITION_UNEQUAL;
-}
-
-static bool passes_higher(condition_kind kind)
-{
-    return kind == CONDITION_GREATER || kind == CONDITION_AT_LEAST || kind == CONDITION_UNEQUAL;
-}
-
-static bool is_range(condition_kind kind)
-{
-    return passes_lower(kind) != passes_higher(kind);
-}
-
 /* ---- Tests of one column ---- */
 
 static const char *operand(const source_column *column)
@@ -95,43 +80,6 @@ static const char *operand(const source_column *column)
     }
 }
 
-/* Whether there is a character from U+E000 on, where the orders of UTF-8 and UTF-16 part. */
-static bool has_high_characters(const char *literals)
-{
-    for (const char *next = pg_server_to_any(literals, (int)strlen(literals), PG_UTF8); *next; next++)
-        if ((unsigned char)*next >= 0xee || strncmp(next, "\\uf", 3) == 0)
-            return true;
-    return false;
-}
-
-/* Whether a test of a bigint may be one that every int passes. */
-static bool may_pass_every_int(condition_kind kind, const char *literals)
-{
-    if (!is_range(kind))
-        return kind == CONDITION_UNEQUAL || kind == CONDITION_NOT_IN;
-    const long long bound = strtoll(literals + strspn(literals, "("), NULL, 10);
-    return passes_lower(kind) ? bound > PG_INT32_MAX : bound < PG_INT32_MIN;
-}
-
-/* Hive skips a file whose range of values seems to rule out a test. In these cases it may be mistaken. */
-static bool could_skip_too_much(const source_column *column, condition_kind kind, const char *literals)
-{
-    const bool is_on_hive = !column->remote || !column->remote->is_on_spark;
-    if (column->is_hive_key)
-        return false;
-    switch (column->remote_type.id) {
-    case HCS_TYPE_TIMESTAMP:
-        /* Hive 3 shifts ORC's range by its own time zone, and rounds it down. */
-        return is_on_hive;
-    case HCS_TYPE_BIGINT:
-        /* For a Parquet file from a time when the column was an int, the literal is cut to 32 bits. */
-        return is_on_hive && may_pass_every_int(kind, literals);
-    default:
-        /* ORC's range of strings is taken in the order of UTF-8, and tested in that of UTF-16. */
-        return has_high_characters(literals);
-    }
-}
-
 static const char *operand_for(const source_column *column, condition_kind kind, const char *literals)
 {
     /* The test of a function skips no file. */
@@ -145,8 +93,7 @@ static const char *operand_for(const source_column *column, condition_kind kind,
     return is_lookup && column->remote_type.id == HCS_TYPE_STRING ? column->quoted : operand(column);
 }
 
-/* After a plain IS NULL, Hive 3.1 selects a constant for the column, and drops the cast that was around it.
- */
+/* After a plain IS NULL, Hive 3.1 selects a constant for the column, and drops the cast around it. */
 static const char *is_null(const source_column *column)
 {
     return psprintf(selection_needs_description(column->type) ? "(%s IS NULL) = TRUE" : "%s IS NULL",
@@ -181,9 +128,9 @@ static const char *with_wide_bounds(const char *test, const source_column *colum
         DatumGetTimestamp(type == DATEOID ? DirectFunctionCall1(date_timestamp, value) : value);
     const literal lower = literal_for(widened(time, false), TIMESTAMPOID, column);
     const literal upper = literal_for(widened(time, true), TIMESTAMPOID, column);
-    if (!passes_lower(kind) && lower.place == PLACED_AT)
+    if (!passes_lower(kind) && lower.place == PLACED_AT && !has_julian_year(lower.text))
         test = psprintf("%s AND %s >= %s", test, column->value, lower.text);
-    if (!passes_higher(kind) && upper.place == PLACED_AT)
+    if (!passes_higher(kind) && upper.place == PLACED_AT && !has_julian_year(upper.text))
         test = psprintf("%s AND %s <= %s", test, column->value, upper.text);
     return psprintf("(%s)", test);
 }

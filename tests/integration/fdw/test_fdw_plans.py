@@ -95,7 +95,7 @@ def test_conditions_are_sent_with_literals_that_fit_the_column(db):
         "dt = '2024-02-29'": "`dt` = DATE '2024-02-29'",
         "dt >= timestamp '2024-02-29 00:00:01'": "`dt` > DATE '2024-02-29'",
         "dt < 'infinity'": "`dt` IS NOT NULL",
-        "ts > date '0001-01-01'": "(greatest(`ts`, `ts`) > TIMESTAMP '0001-01-01 00:00:00')",
+        "ts > date '1000-01-01'": "(greatest(`ts`, `ts`) > TIMESTAMP '1000-01-01 00:00:00')",
         "ts = '1969-12-31 23:59:59.000001'": "(greatest(`ts`, `ts`) = TIMESTAMP '1969-12-31 23:59:59.000001'"
         " AND `ts` >= TIMESTAMP '1969-12-29 23:59:59.000001'"
         " AND `ts` <= TIMESTAMP '1970-01-02 23:59:59.000001')",

@@ -11,7 +11,7 @@ pytestmark = [pytest.mark.servers, pytest.mark.one_postgres]
 
 COLUMNS = "id int, s string, d double, big bigint, c char(3), ts timestamp, dt date"
 ROWS = [
-    "1, 'a', CAST('NaN' AS double), 9223372036854775807, 'a', '1969-12-31 23:59:58.000001', '1000-02-28'",
+    "1, 'a', CAST('NaN' AS double), 9223372036854775807, 'a', '1969-12-31 23:59:58.000001', '0001-01-01'",
     "2, '\\uffff', 1.5D, 9223372036854775807, 'b ', '2024-02-29 00:00:00.000001', '1582-10-04'",
     "3, '😀', -0.0D, 9223372036854775807, 'c', '2024-02-29 00:00:00.000999', '2024-02-29'",
 ]
@@ -65,7 +65,7 @@ def test_no_file_is_skipped_that_has_a_matching_row(db):
         "ts = '2024-02-29 00:00:00.000999'": [3],
         "ts > '2024-02-29'": [2, 3],
         "ts <= '1969-12-31 23:59:58.000001'": [1],
-        "dt <= '1000-02-28'": [1],
+        "dt <= '0001-01-01'": [1],
         "s IS NULL": [],
         "added IS NULL": [1, 2, 3],
         "id = 7 OR added IS NULL": [1, 2, 3],
