@@ -91,7 +91,10 @@ static const char *expression_for(const output *item, bool is_grouped, const sou
     };
     if (item->kind == OUTPUT_COLUMN)
         return column.value;
-    return psprintf("%s(%s)", item->kind == OUTPUT_MIN ? "min" : "max", column.value);
+    /* Hive 3.1's vectorized min and max pass over the keys that follow a NULL one, except with DISTINCT. */
+    const bool is_distinct = column.is_hive_key && family_of(column.type) == FAMILY_STRING;
+    return psprintf("%s(%s%s)", item->kind == OUTPUT_MIN ? "min" : "max", is_distinct ? "DISTINCT " : "",
+                    column.value);
 }
 
 static wanted_column *append_outputs(StringInfo out, const remote_query *query, const source *from)

@@ -80,11 +80,16 @@ static const char *operand(const source_column *column)
     }
 }
 
+/* The same value, but Hive neither skips files by a test of it nor infers anything about the column. */
+static const char *disguised(const char *value)
+{
+    return psprintf("greatest(%s, %s)", value, value);
+}
+
 static const char *operand_for(const source_column *column, condition_kind kind, const char *literals)
 {
-    /* The test of a function skips no file. */
     if (could_skip_too_much(column, kind, literals))
-        return psprintf("greatest(%s, %s)", operand(column), operand(column));
+        return disguised(operand(column));
     /*
      * Given a bare key, the metastore finds the partitions without listing them all. It compares by its own
      * database's collation, which can find too many equal ones, but never too few.
@@ -96,8 +101,8 @@ static const char *operand_for(const source_column *column, condition_kind kind,
 /* After a plain IS NULL, Hive 3.1 selects a constant for the column, and drops the cast around it. */
 static const char *is_null(const source_column *column)
 {
-    return psprintf(selection_needs_description(column->type) ? "(%s IS NULL) = TRUE" : "%s IS NULL",
-                    column->value);
+    const bool is_cast = selection_needs_description(column->type) && !column->is_hive_key;
+    return psprintf("%s IS NULL", is_cast ? disguised(column->value) : column->value);
 }
 
 static const char *is_not_null(const source_column *column)

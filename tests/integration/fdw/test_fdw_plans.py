@@ -99,7 +99,7 @@ def test_conditions_are_sent_with_literals_that_fit_the_column(db):
         "ts = '1969-12-31 23:59:59.000001'": "(greatest(`ts`, `ts`) = TIMESTAMP '1969-12-31 23:59:59.000001'"
         " AND `ts` >= TIMESTAMP '1969-12-29 23:59:59.000001'"
         " AND `ts` <= TIMESTAMP '1970-01-02 23:59:59.000001')",
-        "tz IS NULL": "(`tz` IS NULL) = TRUE",
+        "tz IS NULL": "greatest(`tz`, `tz`) IS NULL",
         "dt = current_date - 1": "`dt` = ?",
         "i = (SELECT 1)": "`i` = ?",
     }

@@ -66,7 +66,7 @@ def test_no_file_is_skipped_that_has_a_matching_row(db):
         "ts > '2024-02-29'": [2, 3],
         "ts <= '1969-12-31 23:59:58.000001'": [1],
         "dt <= '0001-01-01'": [1],
-        "s IS NULL": [],
+        "s IS NULL AND id > 0": [],
         "added IS NULL": [1, 2, 3],
         "id = 7 OR added IS NULL": [1, 2, 3],
         "id < 4294967297": [1, 2, 3],
@@ -100,7 +100,7 @@ def test_aggregates_come_from_the_rows_and_not_from_statistics(fdw, each_hs2, hi
 
 def test_the_key_of_the_default_partition_is_null(fdw, each_hs2, hive_db):
     table = f"{hive_db}.keyed"
-    each_hs2.query(f"CREATE EXTERNAL TABLE {table} (id int) PARTITIONED BY (s string, n int)")
+    each_hs2.query(f"CREATE EXTERNAL TABLE {table} (id int) PARTITIONED BY (s string, n int) STORED AS ORC")
     each_hs2.query("SET hive.exec.dynamic.partition.mode=nonstrict")
     each_hs2.query(f"INSERT INTO {table} PARTITION (s, n) VALUES (1, 'a', 1), (2, NULL, 2), (3, 'b', NULL)")
     each_hs2.query(f"ALTER TABLE {table} ADD PARTITION (s = 'without rows', n = 9)")
@@ -127,6 +127,8 @@ def test_the_key_of_the_default_partition_is_null(fdw, each_hs2, hive_db):
     assert got == expected
     groups = computed_by_hive(fdw, "SELECT s, max(n) FROM keyed GROUP BY s")
     assert set(groups) == {("a", 1), (None, 2), ("b", None)}
+    greatest = computed_by_hive(fdw, 'SELECT id, max(s COLLATE "C") FROM keyed GROUP BY id')
+    assert set(greatest) == {(1, "a"), (2, None), (3, "b")}
 
 
 def test_a_nested_column_that_is_declared_as_text_can_be_null(fdw, each_hs2, hive_db):

@@ -157,10 +157,11 @@ class Table:
     keys: tuple[str, ...] = ()
 
     def value(self, column, chance):
-        """A key becomes the name of a folder, which not every system can spell in Unicode."""
-        values = [
-            v for v in column.values if column.name not in self.keys or (v.isascii() and v.isprintable())
-        ]
+        """A key names a folder, which may have to be ASCII. The metastore's Derby takes "a " for "a"."""
+        values = column.values
+        if column.name in self.keys:
+            values = [v for v in values if v.isascii() and v.isprintable() and not v.endswith(" ")]
+            values = [v for v in values if "\\u" not in v]  # Hive 3.1 takes the path for a pattern.
         return None if chance.random() < 0.15 else chance.choice(values)
 
     def rows(self, seed):
