@@ -102,7 +102,8 @@ def test_the_key_of_the_default_partition_is_null(fdw, each_hs2, hive_db):
     table = f"{hive_db}.keyed"
     each_hs2.query(f"CREATE EXTERNAL TABLE {table} (id int) PARTITIONED BY (s string, n int) STORED AS ORC")
     each_hs2.query("SET hive.exec.dynamic.partition.mode=nonstrict")
-    each_hs2.query(f"INSERT INTO {table} PARTITION (s, n) VALUES (1, 'a', 1), (2, NULL, 2), (3, 'b', NULL)")
+    rows = "(1, 'a', 1), (2, NULL, 2), (3, 'b', NULL), (4, 'b', NULL)"
+    each_hs2.query(f"INSERT INTO {table} PARTITION (s, n) VALUES {rows}")
     each_hs2.query(f"ALTER TABLE {table} ADD PARTITION (s = 'without rows', n = 9)")
     add_server(fdw, each_hs2, **{"session.hive.optimize.metadataonly": "true"})
     fdw.query(
@@ -110,25 +111,25 @@ def test_the_key_of_the_default_partition_is_null(fdw, each_hs2, hive_db):
     )
     expected = {
         "s IS NULL": [2],
-        "s IS NOT NULL": [1, 3],
-        "s <> 'a'": [3],
+        "s IS NOT NULL": [1, 3, 4],
+        "s <> 'a'": [3, 4],
         "s < 'b'": [1],
-        "s NOT IN ('a', 'x')": [3],
+        "s NOT IN ('a', 'x')": [3, 4],
         "s LIKE '%H%'": [],
         "s = '__HIVE_DEFAULT_PARTITION__'": [],
-        "s NOT IN ('__HIVE_DEFAULT_PARTITION__', 'a')": [3],
-        "s >= '__HIVE_DEFAULT_PARTITION__'": [1, 3],
-        "n IS NULL": [3],
+        "s NOT IN ('__HIVE_DEFAULT_PARTITION__', 'a')": [3, 4],
+        "s >= '__HIVE_DEFAULT_PARTITION__'": [1, 3, 4],
+        "n IS NULL": [3, 4],
         "n <> 1": [2],
-        "n IS NULL OR s IS NULL": [2, 3],
-        "n = 1 OR id = 3": [1, 3],
+        "n IS NULL OR s IS NULL": [2, 3, 4],
+        "n = 1 OR id > 2": [1, 3, 4],
     }
     got = {test: sorted(n for (n,) in fdw.query(f"SELECT id FROM keyed WHERE {test}")) for test in expected}
     assert got == expected
     groups = computed_by_hive(fdw, "SELECT s, max(n) FROM keyed GROUP BY s")
     assert set(groups) == {("a", 1), (None, 2), ("b", None)}
     greatest = computed_by_hive(fdw, 'SELECT id, max(s COLLATE "C") FROM keyed GROUP BY id')
-    assert set(greatest) == {(1, "a"), (2, None), (3, "b")}
+    assert set(greatest) == {(1, "a"), (2, None), (3, "b"), (4, "b")}
 
 
 def test_a_nested_column_that_is_declared_as_text_can_be_null(fdw, each_hs2, hive_db):
