@@ -57,7 +57,7 @@ static int64 count_rows(Relation table)
 
     Datum value;
     bool is_null;
-    rows *result = rows_open(owner_of(table), counting.text, counting.columns, 1);
+    rows *result = rows_open(owner_of(table), counting.text, counting.flags, counting.columns, 1);
     if (!rows_next(result, NULL, &value, &is_null) || is_null || DatumGetInt64(value) < 0)
         ereport(ERROR, errcode(ERRCODE_FDW_ERROR),
                 errmsg("Hive gave no count of the rows of \"%s\"", RelationGetRelationName(table)));
@@ -81,7 +81,7 @@ static rows *open_sample(Relation table, double fraction, int *places)
     const source from = {.table = query.table, .description = describe_table(owner_of(table), query.table)};
     const statement all = statement_for(&query, &from);
     const char *text = fraction < 1 ? psprintf("%s WHERE rand() < %e", all.text, fraction) : all.text;
-    return rows_open(owner_of(table), text, all.columns, list_length(query.outputs));
+    return rows_open(owner_of(table), text, all.flags, all.columns, list_length(query.outputs));
 }
 
 static int64 random_below(int64 bound)

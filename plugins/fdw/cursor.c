@@ -6,16 +6,30 @@
 #include <utils/memutils.h>
 
 #include "connection.h"
+#include "options.h"
 #include "owner.h"
+#include "quote.h"
 
 enum {
     /* Hive cannot be asked for a number of bytes, so the first fetches are small, and show the rows' size. */
     FIRST_FETCH_ROWS = 10,
     FETCH_GROWTH = 10,
-    MAX_FETCH_ROWS = 10000, /* also Hive's own limit, by default */
     FETCH_BYTES = 2 << 20,
     /* How long a scan that ends early waits for the rows that it had requested, to keep the session. */
     DRAIN_MS = 500,
+    QUOTED_BYTES = 1000,
+};
+
+/* Hive's authorizers let every user change these. */
+static const struct {
+    int flag;
+    hs2_property property;
+} flag_properties[] = {
+    {CURSOR_AVOIDS_JOB, {"hive.fetch.task.conversion.threshold", "-1"}},
+    {CURSOR_AVOIDS_JOB, {"hive.fetch.task.caching", "false"}}, /* or Hive 4 holds all rows in memory */
+    {CURSOR_AVOIDS_VECTORS, {"hive.vectorized.execution.enabled", "false"}},
+    {CURSOR_AVOIDS_METADATA, {"hive.compute.query.using.stats", "false"}},
+    {CURSOR_AVOIDS_METADATA, {"hive.optimize.metadataonly", "false"}},
 };
 
 struct cursor {
@@ -30,6 +44,7 @@ struct cursor {
     bool is_at_end;
     uint32_t column_count;
     hs2_type *types;
+    uint32_t max_fetch_rows;
     uint32_t fetch_rows; /* of the request that is under way */
     void *batch_owner;
     hs2_batch batch;
@@ -89,6 +104,15 @@ static const char *server_name(const cursor *self)
     return GetForeignServer(self->who.server)->servername;
 }
 
+/* A statement that runs as a view's owner may hold values from tables that only the owner can read. */
+static int quote_statement(const cursor *self)
+{
+    if (self->who.role != GetOuterUserId() && !superuser_arg(GetOuterUserId()))
+        return 0;
+    const int size = pg_mbcliplen(self->statement, (int)strlen(self->statement), QUOTED_BYTES);
+    return errcontext("remote statement: %.*s", size, self->statement);
+}
+
 static void check(cursor *self, hs2_result result, errbuf *error)
 {
     if (result == HS2_OK)
@@ -100,9 +124,8 @@ static void check(cursor *self, hs2_result result, errbuf *error)
                                                : ERRCODE_CONNECTION_FAILURE;
     ereport(ERROR, errcode(code),
             errmsg("could not read from server \"%s\": %s", server_name(self), printable(error)),
-            errcontext("remote statement: %.*s",
-                       pg_mbcliplen(self->statement, (int)strlen(self->statement), (int)sizeof(error->text)),
-                       self->statement));
+            result == HS2_TOO_LARGE ? errhint("Lower the server's option fetch_size.") : 0,
+            quote_statement(self));
 }
 
 /* ---- The statement ---- */
@@ -119,28 +142,26 @@ static void connect_anew(cursor *self, const hs2_settings *settings)
 
 static hs2_result execute(cursor *self, const char *statement, errbuf *error)
 {
-    /* Hive 4 would otherwise hold the whole result in its memory. */
-    static const hs2_property without_job[] = {
-        {"hive.fetch.task.conversion.threshold", "-1"},
-        {"hive.fetch.task.caching", "false"},
-    };
     if (self->flags & CURSOR_IDENTIFIES_SERVER) {
         const hs2_result result = hs2_is_spark(client_of(self), &self->is_on_spark, error);
         if (result != HS2_OK)
             return result;
     }
-    return hs2_execute_with(client_of(self), statement, without_job,
-                            self->flags & CURSOR_AVOIDS_JOB ? lengthof(without_job) : 0, error);
+    hs2_property properties[lengthof(flag_properties)];
+    uint32_t count = 0;
+    for (size_t i = 0; i < lengthof(flag_properties); i++)
+        if (self->flags & flag_properties[i].flag)
+            properties[count++] = flag_properties[i].property;
+    return hs2_execute_with(client_of(self), statement, properties, count, error);
 }
 
 static void start(cursor *self)
 {
     const hs2_settings settings = login_for(self->who);
-    const char *statement = pg_server_to_any(self->statement, (int)strlen(self->statement), PG_UTF8);
+    const char *statement = in_utf8(self->statement);
     errbuf error;
 
-    /* Hive may have restarted or forgotten an idle session. No row has come, so the statement can run again.
-     */
+    /* Hive may have restarted, or forgotten an idle session. No row has come, so it is safe to repeat. */
     self->connection = connection_reuse(self->who, &settings);
     hs2_result result = self->connection ? execute(self, statement, &error) : HS2_LOST;
     if (result == HS2_LOST) {
@@ -148,19 +169,19 @@ static void start(cursor *self)
         connect_anew(self, &settings);
         result = execute(self, statement, &error);
     }
+    if (result == HS2_FAILED && self->flags & CURSOR_MAY_BE_REFUSED) {
+        self->is_at_end = true;
+        finish(self);
+        return;
+    }
     check(self, result, &error);
     check(self, hs2_result_types(client_of(self), self->owner, &self->types, &self->column_count, &error),
           &error);
-    self->fetch_rows = FIRST_FETCH_ROWS;
+    self->fetch_rows = Min(FIRST_FETCH_ROWS, self->max_fetch_rows);
     check(self, hs2_request_rows(client_of(self), self->fetch_rows, &error), &error);
 }
 
-cursor *cursor_open(requester who, const char *statement)
-{
-    return cursor_open_with(who, statement, 0);
-}
-
-cursor *cursor_open_with(requester who, const char *statement, int flags)
+cursor *cursor_open(requester who, const char *statement, int flags)
 {
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "Hive cursor", ALLOCSET_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
@@ -172,6 +193,7 @@ cursor *cursor_open_with(requester who, const char *statement, int flags)
         .who = who,
         .statement = pstrdup(statement),
         .flags = flags,
+        .max_fetch_rows = server_fetch_size(GetForeignServer(who.server)->options),
     };
     MemoryContextRegisterResetCallback(context, &self->on_reset);
     guarded(start, self);
@@ -208,7 +230,7 @@ void cursor_close(cursor *self)
 static uint32_t next_fetch_rows(const cursor *self)
 {
     const uint64_t fitting = (uint64_t)FETCH_BYTES * self->batch.row_count / self->batch.size;
-    const uint32_t most = Min(self->fetch_rows * FETCH_GROWTH, MAX_FETCH_ROWS);
+    const uint64_t most = Min((uint64_t)self->fetch_rows * FETCH_GROWTH, self->max_fetch_rows);
     return (uint32_t)Max(Min(fitting, most), 1);
 }
 

@@ -22,6 +22,15 @@ typedef struct line {
     remote_column column;
 } line;
 
+/* What DESCRIBE does not tell. */
+typedef struct details {
+    bool are_known;
+    bool is_view;
+    bool is_transactional;
+    bool knows_serde; /* which it may before the rest */
+    bool is_csv;
+} details;
+
 struct remote_table {
     requester who;
     Oid table;
@@ -29,6 +38,8 @@ struct remote_table {
     bool is_on_spark;
     arena *model;
     List *lines;
+    bool is_partitioned;
+    details *details;
 };
 
 static void require_text(const hs2_batch *batch, uint32_t column_count)
@@ -45,6 +56,14 @@ static slice take_text(hs2_column *column)
     return (slice){bytes.data, bytes.size};
 }
 
+/* Hive pads some of its words with spaces. */
+static bool begins_with(slice text, const char *start)
+{
+    return text.size >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
+}
+
+/* ---- The columns ---- */
+
 /*
  * The columns come first, and partition keys are among them. What follows differs from server to server:
  * headings, which have no type, and lines that repeat a column or are named like none.
@@ -58,6 +77,7 @@ static void add_lines(remote_table *self, hs2_batch *batch)
     for (uint32_t row = 0; row < batch->row_count; row++) {
         const slice name = take_text(&batch->columns[0]);
         const slice type = take_text(&batch->columns[1]);
+        self->is_partitioned |= begins_with(name, "# Partition Information");
         if (type.size == 0)
             continue;
         line *added = arena_new(self->model, line);
@@ -74,11 +94,16 @@ remote_table *describe_table(requester who, Oid table)
     initStringInfo(&name);
     append_table_name(&name, table);
     remote_table *self = palloc(sizeof(*self));
-    *self =
-        (remote_table){.who = who, .table = table, .quoted_name = name.data, .model = palloc(sizeof(arena))};
+    *self = (remote_table){
+        .who = who,
+        .table = table,
+        .quoted_name = name.data,
+        .model = palloc(sizeof(arena)),
+        .details = palloc0(sizeof(details)),
+    };
     *self->model = model_arena(owner_in(CurrentMemoryContext));
 
-    cursor *result = cursor_open_with(who, psprintf("DESCRIBE %s", name.data), CURSOR_IDENTIFIES_SERVER);
+    cursor *result = cursor_open(who, psprintf("DESCRIBE %s", name.data), CURSOR_IDENTIFIES_SERVER);
     self->is_on_spark = cursor_is_on_spark(result);
     for (hs2_batch *batch; (batch = cursor_fetch(result));)
         add_lines(self, batch);
@@ -95,7 +120,7 @@ static const char *whole_type(const remote_table *self, const char *name)
     append_identifier(&statement, name);
     appendStringInfo(&statement, ")) FROM %s WHERE false", self->quoted_name);
 
-    cursor *result = cursor_open(self->who, statement.data);
+    cursor *result = cursor_open(self->who, statement.data, 0);
     hs2_batch *batch = cursor_fetch(result);
     require_text(batch ? batch : &(hs2_batch){0}, 1);
     const char *type = model_text(self->model, take_text(&batch->columns[0]));
@@ -149,8 +174,7 @@ const remote_column *described_column(const remote_table *self, AttrNumber colum
 {
     const char *name = remote_column_name(self->table, column);
     /* Each rescan asks again, so this must not grow the description. */
-    const char *folded =
-        text_lower(owner_in(CurrentMemoryContext), pg_server_to_any(name, (int)strlen(name), PG_UTF8));
+    const char *folded = text_lower(owner_in(CurrentMemoryContext), in_utf8(name));
     ListCell *cell;
     foreach(cell, self->lines) {
         line *each = lfirst(cell);
@@ -162,4 +186,69 @@ const remote_column *described_column(const remote_table *self, AttrNumber colum
                    get_attname(self->table, column, false), get_rel_name(self->table)),
             errdetail("%s has no column \"%s\".", self->quoted_name, name),
             errhint("Drop the column, or give its name in Hive with the option column_name."));
+}
+
+/* ---- The details ---- */
+
+/* Hive visits every partition to answer this, so it is asked of a partitioned table only where it must be. */
+static const details *details_of(const remote_table *self)
+{
+    details *found = self->details;
+    if (found->are_known || self->is_on_spark)
+        return found;
+    cursor *result = cursor_open(self->who, psprintf("DESCRIBE FORMATTED %s", self->quoted_name), 0);
+    for (hs2_batch *batch; (batch = cursor_fetch(result));) {
+        require_text(batch, 3);
+        for (uint32_t row = 0; row < batch->row_count; row++) {
+            const slice label = take_text(&batch->columns[0]);
+            const slice first = take_text(&batch->columns[1]);
+            const slice second = take_text(&batch->columns[2]);
+            if (begins_with(label, "Table Type:"))
+                found->is_view |= begins_with(first, "VIRTUAL_VIEW");
+            else if (begins_with(label, "SerDe Library:"))
+                found->is_csv |= begins_with(first, "org.apache.hadoop.hive.serde2.OpenCSVSerde");
+            else if (begins_with(first, "transactional "))
+                found->is_transactional |= begins_with(second, "true") || begins_with(second, "TRUE");
+        }
+    }
+    cursor_close(result);
+    found->are_known = found->knows_serde = true;
+    return found;
+}
+
+/* A view that is declared with partition keys counts as a table, since its keys are known. */
+bool is_view(const remote_table *self)
+{
+    return !self->is_partitioned && details_of(self)->is_view;
+}
+
+bool may_be_compacted_in_scan(const remote_table *self)
+{
+    return details_of(self)->is_view || (self->is_partitioned && details_of(self)->is_transactional);
+}
+
+/* The description of a single column comes from the serde. Hive refuses to give it for a view. */
+static void ask_serde(const remote_table *self, const remote_column *column)
+{
+    StringInfoData statement;
+    initStringInfo(&statement);
+    appendStringInfo(&statement, "DESCRIBE %s ", self->quoted_name);
+    append_identifier(&statement, column->name);
+    cursor *result = cursor_open(self->who, statement.data, CURSOR_MAY_BE_REFUSED);
+    hs2_batch *batch = cursor_fetch(result);
+    if (batch) {
+        require_text(batch, 2);
+        self->details->is_csv = begins_with(take_text(&batch->columns[1]), "string");
+        self->details->knows_serde = true;
+    }
+    cursor_close(result);
+}
+
+bool is_secretly_string(const remote_table *self, const remote_column *column)
+{
+    if (self->is_on_spark || column->is_partition_key || column->type->id == HCS_TYPE_STRING)
+        return false;
+    if (self->is_partitioned && !self->details->knows_serde)
+        ask_serde(self, column);
+    return (self->details->knows_serde ? self->details : details_of(self))->is_csv;
 }

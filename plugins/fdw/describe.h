@@ -23,4 +23,12 @@ remote_table *describe_table(requester who, Oid table);
 /* What stands behind a column of that foreign table. If Hive lacks it, that is an error that names it. */
 const remote_column *described_column(const remote_table *self, AttrNumber column);
 
+/* Each of these may have to ask Hive again, once. */
+
+bool is_view(const remote_table *self);
+/* Whether a compaction could take rows from a scan that lists the partitions as it goes. */
+bool may_be_compacted_in_scan(const remote_table *self);
+/* Hive 4 describes the columns of a CSV table by their declared types, but they are strings in a query. */
+bool is_secretly_string(const remote_table *self, const remote_column *column);
+
 #endif

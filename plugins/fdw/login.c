@@ -9,14 +9,10 @@
 #include "options.h"
 #include "owner.h"
 #include "proxy.h"
+#include "quote.h"
 
 #define AUTHENTICATION "hive.server2.authentication"
 #define TRUSTED_DOMAIN "hive.server2.trusted.domain"
-
-static const char *in_utf8(const char *text)
-{
-    return text ? pg_server_to_any(text, (int)strlen(text), PG_UTF8) : NULL;
-}
 
 /* Any role may map a user along with a password, so a password that nobody checks must not log in. */
 static _Noreturn void refuse_unchecked_password(const ForeignServer *server, const char *reason)

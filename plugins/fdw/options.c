@@ -4,11 +4,13 @@
 #include <foreign/foreign.h>
 #include <mb/pg_wchar.h>
 #include <utils/builtins.h>
+#include <utils/guc.h>
 #include <utils/lsyscache.h>
 
 #include "owner.h"
 
 #define DEFAULT_TIMEOUT "5m"
+#define DEFAULT_FETCH_SIZE 1000
 #define SETTING_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-"
 
 const char *option_value(const List *options, const char *name)
@@ -149,6 +151,15 @@ hs2_settings server_settings(const List *options)
     settings.timeout_ms = read_timeout(options);
     settings.properties = read_properties(options, &settings.property_count);
     return settings;
+}
+
+uint32_t server_fetch_size(const List *options)
+{
+    const char *given = option_value(options, "fetch_size");
+    int rows = DEFAULT_FETCH_SIZE;
+    if (given && (!parse_int(given, &rows, 0, NULL) || rows < 1))
+        refuse_value("fetch_size", given, "Give a number of rows, from 1.");
+    return (uint32_t)rows;
 }
 
 /* ---- Tables and columns ---- */

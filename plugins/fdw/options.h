@@ -20,6 +20,9 @@ const char *option_hive_setting(const char *name);
 /* All but the user and the password. Raises an error for a bad value, or for options that conflict. */
 hs2_settings server_settings(const List *options);
 
+/* The most rows to ask for at once. Raises an error for a bad value. */
+uint32_t server_fetch_size(const List *options);
+
 /* Hive's names, unquoted. Where no option gives one, it is the name in PostgreSQL. A table that has the
  * option `detached` has none, which is an error. */
 const char *remote_database_name(Oid table);

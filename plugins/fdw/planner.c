@@ -11,6 +11,7 @@
 #include <optimizer/optimizer.h>
 #include <optimizer/pathnode.h>
 #include <optimizer/planmain.h>
+#include <optimizer/prep.h>
 #include <optimizer/restrictinfo.h>
 #include <optimizer/tlist.h>
 #include <utils/rel.h>
@@ -31,9 +32,9 @@ static const double rows_until_analyzed = 100000;
 #define PATH_COSTS(startup, total) startup, total
 #endif
 #if PG_VERSION_NUM >= 170000
-#define NO_OUTER_PATH NULL, NIL
+#define OUTER_PATH(path) path, NIL
 #else
-#define NO_OUTER_PATH NULL
+#define OUTER_PATH(path) path
 #endif
 
 /* The fdw_private of a foreign table. */
@@ -69,7 +70,7 @@ void planner_estimate_size(PlannerInfo *root, RelOptInfo *rel, Oid table)
         condition *each = condition_for_restriction(lfirst(cell), rel);
         /* As in any plan, what reads no column is evaluated first, and can keep the rest from failing. */
         conditions = each->kind == CONDITION_VALUE ? lcons(each, conditions) : lappend(conditions, each);
-        if (where_clause_for(each, &(source){.table = table}).fidelity != FIDELITY_WIDER)
+        if (!where_clause_for(each, &(source){.table = table}).is_wider)
             plan->sent = lappend(plan->sent, lfirst(cell));
     }
     plan->query = (remote_query){
@@ -95,7 +96,7 @@ void planner_add_scan_path(PlannerInfo *root, RelOptInfo *rel, Oid table)
         startup + rel->rows * rel->reltarget->cost.per_tuple +
         plan->fetched_rows * (transfer_cost + cpu_tuple_cost + rel->baserestrictcost.per_tuple);
     add_path(rel, (Path *)create_foreignscan_path(root, rel, NULL, rel->rows, PATH_COSTS(startup, total), NIL,
-                                                  rel->lateral_relids, NO_OUTER_PATH, NIL));
+                                                  rel->lateral_relids, OUTER_PATH(NULL), NIL));
 }
 
 static List *used_columns(const RelOptInfo *rel, Oid table, List *clauses)
@@ -177,6 +178,25 @@ static bool add_outputs(aggregate_plan *plan, List *keys, List *expressions)
     return plan->targets;
 }
 
+/* Gives the same outputs from a plain scan. It runs if Hive's types or the parameters rule out the statement.
+ */
+static Path *local_aggregate(PlannerInfo *root, RelOptInfo *input, RelOptInfo *grouped, List *targets,
+                             double groups)
+{
+#if PG_VERSION_NUM >= 160000
+    List *keys = root->processed_groupClause;
+#else
+    List *keys = root->parse->groupClause;
+#endif
+    PathTarget *target = create_empty_pathtarget();
+    add_new_columns_to_pathtarget(target, targets);
+    AggClauseCosts costs = {0};
+    get_agg_clause_costs(root, AGGSPLIT_SIMPLE, &costs);
+    return (Path *)create_agg_path(
+        root, grouped, input->cheapest_total_path, set_pathtarget_cost_width(root, target),
+        root->parse->groupClause ? AGG_HASHED : AGG_PLAIN, AGGSPLIT_SIMPLE, keys, NIL, &costs, groups);
+}
+
 void planner_add_aggregate_path(PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
                                 RelOptInfo *grouped, void *extra)
 {
@@ -184,7 +204,7 @@ void planner_add_aggregate_path(PlannerInfo *root, UpperRelationKind stage, RelO
         input->lateral_relids || root->parse->groupingSets)
         return;
     const table_plan *scan = input->fdw_private;
-    if (where_clause_for(scan->query.where, &(source){.table = scan->query.table}).fidelity != FIDELITY_EXACT)
+    if (where_clause_for(scan->query.where, &(source){.table = scan->query.table}).is_wider)
         return;
 
     const GroupPathExtraData *grouping = extra;
@@ -205,22 +225,24 @@ void planner_add_aggregate_path(PlannerInfo *root, UpperRelationKind stage, RelO
         clamp_row_est(groups * clauselist_selectivity(root, plan->having, 0, JOIN_INNER, NULL));
     const Cost startup = 0.9 * statement_cost;
     const Cost total = startup + groups * (transfer_cost + cpu_tuple_cost);
-    add_path(grouped, (Path *)create_foreign_upper_path(root, grouped, grouped->reltarget, rows,
-                                                        PATH_COSTS(startup, total), NIL, NO_OUTER_PATH, NIL));
+    Path *fallback = local_aggregate(root, input, grouped, plan->targets, groups);
+    add_path(grouped,
+             (Path *)create_foreign_upper_path(root, grouped, grouped->reltarget, rows,
+                                               PATH_COSTS(startup, total), NIL, OUTER_PATH(fallback), NIL));
 }
 
-static ForeignScan *make_aggregate(const aggregate_plan *plan, List *targets)
+static ForeignScan *make_aggregate(const aggregate_plan *plan, List *targets, Plan *fallback)
 {
     List *values;
     List *packed = query_pack(&plan->query, &values);
     return make_foreignscan(targets, plan->having, 0, copyObjectImpl(values), packed,
-                            add_to_flat_tlist(NIL, plan->targets), NIL, NULL);
+                            add_to_flat_tlist(NIL, plan->targets), NIL, fallback);
 }
 
 ForeignScan *planner_make_plan(PlannerInfo *root, RelOptInfo *rel, Oid table, ForeignPath *path,
                                List *targets, List *clauses, Plan *outer)
 {
-    (void)table, (void)path, (void)outer;
-    return IS_UPPER_REL(rel) ? make_aggregate(rel->fdw_private, targets)
+    (void)table, (void)path;
+    return IS_UPPER_REL(rel) ? make_aggregate(rel->fdw_private, targets, outer)
                              : make_scan(root, rel, targets, clauses);
 }

@@ -1,5 +1,7 @@
 #include "quote.h"
 
+#include <mb/pg_wchar.h>
+
 #include "options.h"
 
 /*
@@ -26,4 +28,9 @@ void append_table_name(StringInfo out, Oid table)
     append_identifier(out, remote_database_name(table));
     appendStringInfoChar(out, '.');
     append_identifier(out, remote_table_name(table));
+}
+
+const char *in_utf8(const char *text)
+{
+    return text ? pg_server_to_any(text, (int)strlen(text), PG_UTF8) : NULL;
 }

@@ -1,4 +1,4 @@
-/* Names in HiveQL. */
+/* Names and text, as Hive takes them. */
 #ifndef HCATSYNC_FDW_QUOTE_H
 #define HCATSYNC_FDW_QUOTE_H
 
@@ -14,5 +14,8 @@ void append_identifier(StringInfo out, const char *name);
 
 /* Appends `database`.`table` for a foreign table. */
 void append_table_name(StringInfo out, Oid table);
+
+/* From the database's encoding. It may be `text` itself, and NULL stays NULL. */
+const char *in_utf8(const char *text);
 
 #endif

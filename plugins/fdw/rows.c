@@ -114,16 +114,7 @@ static void prepare_reader(column_reader *reader, const wanted_column *column, h
         reader->converter = converter_for(column->name, type.source, column->type, column->typmod);
 }
 
-static int cursor_flags(const wanted_column *columns, int count)
-{
-    for (const wanted_column *column = columns; column < columns + count; column++)
-        if (selection_form_of(column) == SELECTED_AS_NESTED &&
-            layout_shuns_job(column->remote->type, column->remote->is_on_spark))
-            return CURSOR_AVOIDS_JOB;
-    return 0;
-}
-
-rows *rows_open(requester who, const char *statement, const wanted_column *columns, int count)
+rows *rows_open(requester who, const char *statement, int flags, const wanted_column *columns, int count)
 {
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "Hive rows", ALLOCSET_SMALL_SIZES);
     MemoryContext caller = MemoryContextSwitchTo(context);
@@ -131,7 +122,7 @@ rows *rows_open(requester who, const char *statement, const wanted_column *colum
     self->context = context;
     self->row_context = AllocSetContextCreate(context, "Hive row", ALLOCSET_DEFAULT_SIZES);
     self->count = count;
-    self->cursor = cursor_open_with(who, statement, cursor_flags(columns, count));
+    self->cursor = cursor_open(who, statement, flags);
     if (count > 0 && cursor_column_count(self->cursor) != (uint32_t)count)
         ereport(
             ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
@@ -161,18 +152,6 @@ static bool fetch_batch(rows *self)
             refuse_result(self->readers[i].converter.column);
     self->row_count = self->batch->row_count;
     return true;
-}
-
-static void skip_value(hs2_column *column)
-{
-    static const uint8_t sizes[] = {
-        [HS2_BOOLS] = 1,  [HS2_INT8S] = 1,  [HS2_INT16S] = 2,
-        [HS2_INT32S] = 4, [HS2_INT64S] = 8, [HS2_DOUBLES] = 8,
-    };
-    if (column->encoding == HS2_BYTES)
-        hs2_take_bytes(column);
-    else
-        column->next += sizes[column->encoding];
 }
 
 static inline Datum take_value(column_reader *reader, hs2_column *column, bool *is_null)
@@ -215,7 +194,7 @@ static inline Datum read_value(column_reader *reader, hs2_column *column, uint32
     Datum value = (Datum)0;
     *is_null = hs2_is_null(column, row);
     if (*is_null)
-        skip_value(column);
+        hs2_skip_value(column);
     else
         value = take_value(reader, column, is_null);
     if (unlikely(*is_null && reader->not_null))

@@ -9,9 +9,9 @@ typedef struct rows rows;
 /*
  * Runs a statement whose select list append_selection() wrote for `columns`. With a `count` of 0 it may
  * select anything, such as 1, and only the rows count. The result lives in the current memory context, as a
- * cursor does, and `columns` must last as long.
+ * cursor does, and `columns` must last as long. The flags are a cursor's.
  */
-rows *rows_open(requester who, const char *statement, const wanted_column *columns, int count);
+rows *rows_open(requester who, const char *statement, int flags, const wanted_column *columns, int count);
 
 /*
  * False at the end. Column i goes to values[places[i]] and nulls[places[i]], or to [i] if `places` is NULL.

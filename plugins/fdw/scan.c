@@ -30,6 +30,9 @@ typedef struct scan {
     int *places;  /* of the outputs in the scan's slot */
     bool is_started;
     bool expects_rewind;
+    /* An aggregate's outer plan. It is kept out of the tree, and so out of EXPLAIN, until it is needed. */
+    PlanState *fallback;
+    bool uses_fallback;
 
     MemoryContext context; /* holds the next three */
     statement statement;
@@ -59,11 +62,13 @@ void scan_begin(ForeignScanState *node, int flags)
         .values = ExecInitExprList(plan->fdw_exprs, &node->ss.ps),
         .places = palloc(list_length(query->outputs) * sizeof(int)),
         .expects_rewind = flags & EXEC_FLAG_REWIND,
+        .fallback = outerPlanState(node),
         .kept_slot = ExecInitExtraTupleSlot(node->ss.ps.state, node->ss.ss_ScanTupleSlot->tts_tupleDescriptor,
                                             &TTSOpsMinimalTuple),
     };
     for (int i = 0; i < list_length(query->outputs); i++)
         self->places[i] = query->is_grouped ? i : ((const output *)list_nth(query->outputs, i))->column - 1;
+    outerPlanState(node) = NULL;
     node->fdw_state = self;
 }
 
@@ -102,14 +107,23 @@ static void stop(scan *self)
     self->context = NULL;
 }
 
-static void run(scan *self, bool keeps_rows)
+/* A statement that runs keeps the current memory context, which it is in. */
+static void run_or_replay(scan *self, statement wanted)
 {
-    if (self->statement.has_no_rows)
+    const bool is_repeated = self->context && strcmp(wanted.text, self->statement.text) == 0;
+    if (is_repeated && self->kept) {
+        tuplestore_rescan(self->kept);
         return;
-    self->rows = rows_open(self->who, self->statement.text, self->statement.columns,
-                           list_length(self->query->outputs));
+    }
+    stop(self);
+    self->context = CurrentMemoryContext;
+    self->statement = wanted;
+    if (wanted.has_no_rows)
+        return;
+    self->rows =
+        rows_open(self->who, wanted.text, wanted.flags, wanted.columns, list_length(self->query->outputs));
     self->statement_count++;
-    if (keeps_rows)
+    if (is_repeated || self->expects_rewind)
         self->kept = tuplestore_begin_heap(false, false, work_mem);
 }
 
@@ -123,19 +137,16 @@ static void start(scan *self)
 
     MemoryContext context = AllocSetContextCreate(CurrentMemoryContext, "Hive scan", ALLOCSET_DEFAULT_SIZES);
     MemoryContextSwitchTo(context);
-    const statement wanted = statement_for(self->query, &self->from);
-    const bool is_repeated = self->context && strcmp(wanted.text, self->statement.text) == 0;
-    if (is_repeated && self->kept) {
-        tuplestore_rescan(self->kept);
-        MemoryContextSwitchTo(caller);
-        MemoryContextDelete(context);
-    } else {
+    self->uses_fallback = self->query->is_grouped && !statement_can_aggregate(self->query, &self->from);
+    if (self->uses_fallback) {
         stop(self);
-        self->context = context;
-        self->statement = wanted;
-        run(self, is_repeated || self->expects_rewind);
-        MemoryContextSwitchTo(caller);
+        outerPlanState(self->node) = self->fallback;
+    } else {
+        run_or_replay(self, statement_for(self->query, &self->from));
     }
+    MemoryContextSwitchTo(caller);
+    if (self->context != context)
+        MemoryContextDelete(context);
     self->is_started = true;
 }
 
@@ -200,12 +211,22 @@ static bool passes(const scan *self, TupleTableSlot *slot)
     return false;
 }
 
+static TupleTableSlot *read_fallback_row(const scan *self, TupleTableSlot *slot)
+{
+    MemoryContext caller = MemoryContextSwitchTo(self->node->ss.ps.state->es_query_cxt);
+    TupleTableSlot *row = ExecProcNode(self->fallback);
+    MemoryContextSwitchTo(caller);
+    return TupIsNull(row) ? ExecClearTuple(slot) : ExecCopySlot(slot, row);
+}
+
 TupleTableSlot *scan_next(ForeignScanState *node)
 {
     scan *self = node->fdw_state;
     TupleTableSlot *slot = node->ss.ss_ScanTupleSlot;
     if (!self->is_started)
         start(self);
+    if (self->uses_fallback)
+        return read_fallback_row(self, slot);
     do {
         CHECK_FOR_INTERRUPTS();
         ExecClearTuple(slot);
@@ -240,13 +261,17 @@ void scan_rewind(ForeignScanState *node)
 
 void scan_end(ForeignScanState *node)
 {
-    stop(node->fdw_state);
+    scan *self = node->fdw_state;
+    stop(self);
+    outerPlanState(node) = self->fallback; /* for PostgreSQL to end it */
 }
 
 /* The value of a parameter may come from a table that only a view's owner can read, so few may see it. */
 void scan_explain(ForeignScanState *node, struct ExplainState *explain)
 {
     const scan *self = node->fdw_state;
+    if (self->uses_fallback)
+        return;
     if (self->query->is_grouped)
         ExplainPropertyText("Relations", psprintf("Aggregate on %s", get_rel_name(self->query->table)),
                             explain);

@@ -193,7 +193,7 @@ static void append_nested(StringInfo out, const char *value, const wanted_column
 /* ---- Any value ---- */
 
 /* As much of Hive's type as decides the form. What jsonb stands for cannot be guessed. */
-static const hcs_type *assumed_type(Oid type)
+static const hcs_type *type_for_explain(Oid type)
 {
     static const hcs_type string = {.id = HCS_TYPE_STRING};
     static const hcs_type instant = {.id = HCS_TYPE_TIMESTAMP_LOCAL_ZONE};
@@ -207,7 +207,7 @@ static const hcs_type *assumed_type(Oid type)
 
 void append_selection(StringInfo out, const char *expression, const wanted_column *column)
 {
-    const remote_column assumed = {.type = assumed_type(column->type)};
+    const remote_column assumed = {.type = type_for_explain(column->type)};
     wanted_column known = *column;
     known.remote = column->remote ? column->remote : &assumed;
     switch (selection_form_of(&known)) {

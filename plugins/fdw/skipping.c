@@ -1,6 +1,6 @@
 #include "skipping.h"
 
-#include <mb/pg_wchar.h>
+#include "quote.h"
 
 enum {
     LAST_JULIAN_YEAR = 1582,
@@ -8,7 +8,7 @@ enum {
 
 bool has_high_characters(const char *literals)
 {
-    for (const char *next = pg_server_to_any(literals, (int)strlen(literals), PG_UTF8); *next; next++)
+    for (const char *next = in_utf8(literals); *next; next++)
         if ((unsigned char)*next >= 0xee || strncmp(next, "\\uf", 3) == 0)
             return true;
     return false;

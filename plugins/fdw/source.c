@@ -3,8 +3,6 @@
 #include <access/htup_details.h>
 #include <catalog/pg_attribute.h>
 #include <catalog/pg_type.h>
-#include <utils/builtins.h>
-#include <utils/lsyscache.h>
 #include <utils/syscache.h>
 
 #include "family.h"
@@ -62,6 +60,9 @@ source_column source_column_at(const source *self, AttrNumber number)
     column.is_hive_key = remote->is_partition_key && !remote->is_on_spark;
     if (column.is_hive_key)
         column.value = key_value(column.quoted, remote->type);
+    /* Hive would take address.city for a column of the table, if that is called address too. */
+    if (is_nested(remote->type))
+        column.value = psprintf(TABLE_ALIAS ".%s", column.quoted);
     /* Spark describes a Delta table's char as a string. Without its padding, it compares as a char. */
     if (remote->is_on_spark && remote->type->id == HCS_TYPE_STRING && column.type == BPCHAROID) {
         column.remote_type.id = HCS_TYPE_CHAR;
@@ -70,24 +71,20 @@ source_column source_column_at(const source *self, AttrNumber number)
     return column;
 }
 
-bool compares_as_declared(const source_column *column)
+bool compares_as_declared(const source *self, const source_column *column)
 {
-    return family_of_remote(&column->remote_type) == family_of(column->type);
+    return family_of_remote(&column->remote_type) == family_of(column->type) &&
+           !(column->remote && is_secretly_string(self->description, column->remote));
+}
+
+bool may_be_hidden_key(const source *self, const source_column *column)
+{
+    return column->remote && is_string(column->remote_type.id) && is_view(self->description);
 }
 
 bool tells_nulls(const source_column *column)
 {
     return !is_nested(&column->remote_type);
-}
-
-void report_mismatch(const source *self, const source_column *column)
-{
-    ereport(ERROR, errcode(ERRCODE_FDW_INVALID_DATA_TYPE),
-            errmsg("column \"%s\" of foreign table \"%s\" has type %s, but in Hive it has type %s",
-                   column->name, get_rel_name(self->table),
-                   format_type_with_typemod(column->type, column->typmod), column->remote_type.text),
-            errdetail("Hive would compute the aggregate by the rules of its own type."),
-            errhint("Sync the table again, or change the type of the column."));
 }
 
 bool source_value(const source *self, const Expr *value, NullableDatum *result)

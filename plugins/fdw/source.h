@@ -9,6 +9,9 @@
 /* Hive's name for the partition of the rows whose key is NULL or empty. */
 #define DEFAULT_PARTITION "__HIVE_DEFAULT_PARTITION__"
 
+/* Hive's name for the table in a statement that selects a nested column. */
+#define TABLE_ALIAS "t"
+
 /* The planner and EXPLAIN know only the table. A scan that starts knows the rest. */
 typedef struct source {
     Oid table;
@@ -32,13 +35,13 @@ typedef struct source_column {
 source_column source_column_at(const source *self, AttrNumber number);
 
 /* Whether Hive compares the column's values as PostgreSQL compares those of the declared type. */
-bool compares_as_declared(const source_column *column);
+bool compares_as_declared(const source *self, const source_column *column);
+
+/* Whether a string may be a partition key that a view passes on. Hive does not say which columns are. */
+bool may_be_hidden_key(const source *self, const source_column *column);
 
 /* Whether Hive can be asked if the column is NULL. Hive 3.1 takes a nested one for NOT NULL. */
 bool tells_nulls(const source_column *column);
-
-/* Raises the error for a column whose type in Hive rules out a statement that has been planned. */
-void report_mismatch(const source *self, const source_column *column);
 
 /* False if it is not known yet. */
 bool source_value(const source *self, const Expr *value, NullableDatum *result);

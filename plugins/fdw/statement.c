@@ -4,8 +4,10 @@
 #include <miscadmin.h>
 #include <utils/lsyscache.h>
 
+#include "cursor.h"
 #include "family.h"
 #include "quote.h"
+#include "values/layout.h"
 #include "where.h"
 
 enum {
@@ -34,7 +36,7 @@ bool statement_needs_description(const remote_query *query)
     return tests_columns(query->where);
 }
 
-/* ---- The select list ---- */
+/* ---- Aggregates ---- */
 
 /* Whether every value of the column in Hive is one of the declared type, so that its sum cannot overflow. */
 static bool fits_declared_number(const source_column *column)
@@ -45,6 +47,29 @@ static bool fits_declared_number(const source_column *column)
     return remote->id == HCS_TYPE_DECIMAL && remote->scale <= declared.scale &&
            remote->length - remote->scale <= declared.length - declared.scale;
 }
+
+static bool is_exact_in_hive(const output *item, const source *from)
+{
+    if (!item->column)
+        return true;
+    const source_column column = source_column_at(from, item->column);
+    if (item->kind == OUTPUT_COUNT)
+        return tells_nulls(&column);
+    return compares_as_declared(from, &column) && (item->kind != OUTPUT_SUM || fits_declared_number(&column));
+}
+
+/* PostgreSQL does not see the rows of an aggregate, so it cannot check what Hive did not. */
+bool statement_can_aggregate(const remote_query *query, const source *from)
+{
+    ListCell *cell;
+    foreach(cell, query->outputs)
+        if (!is_exact_in_hive(lfirst(cell), from))
+            return false;
+    const where_clause where = where_clause_for(query->where, from);
+    return !where.is_wider && !where.passes_none;
+}
+
+/* ---- The select list ---- */
 
 /* Hive's sum of bigints wraps around, and that of decimals has only ten digits to spare. */
 static const char *sum_of(const source_column *column, wanted_column *wanted)
@@ -59,26 +84,13 @@ static const char *sum_of(const source_column *column, wanted_column *wanted)
     return psprintf("sum(CAST(%s AS DECIMAL(%d,%d)))", column->value, SUM_PRECISION, scale);
 }
 
-static const char *count_of(AttrNumber number, const source *from)
-{
-    if (!number)
-        return "count(*)";
-    const source_column column = source_column_at(from, number);
-    if (!tells_nulls(&column))
-        report_mismatch(from, &column);
-    return psprintf("count(%s)", column.value);
-}
-
-static const char *expression_for(const output *item, bool is_grouped, const source *from,
-                                  wanted_column *wanted)
+static const char *expression_for(const output *item, const source *from, wanted_column *wanted)
 {
     if (item->kind == OUTPUT_COUNT) {
         *wanted = (wanted_column){.name = "count", .type = INT8OID, .typmod = -1};
-        return count_of(item->column, from);
+        return psprintf("count(%s)", item->column ? source_column_at(from, item->column).value : "*");
     }
     const source_column column = source_column_at(from, item->column);
-    if (is_grouped && !(item->kind == OUTPUT_SUM ? fits_declared_number : compares_as_declared)(&column))
-        report_mismatch(from, &column);
     if (item->kind == OUTPUT_SUM)
         return sum_of(&column, wanted);
 
@@ -92,7 +104,8 @@ static const char *expression_for(const output *item, bool is_grouped, const sou
     if (item->kind == OUTPUT_COLUMN)
         return column.value;
     /* Hive 3.1's vectorized min and max pass over the keys that follow a NULL one, except with DISTINCT. */
-    const bool is_distinct = column.is_hive_key && family_of(column.type) == FAMILY_STRING;
+    const bool is_distinct =
+        family_of(column.type) == FAMILY_STRING && (column.is_hive_key || may_be_hidden_key(from, &column));
     return psprintf("%s(%s%s)", item->kind == OUTPUT_MIN ? "min" : "max", is_distinct ? "DISTINCT " : "",
                     column.value);
 }
@@ -103,7 +116,7 @@ static wanted_column *append_outputs(StringInfo out, const remote_query *query, 
     ListCell *cell;
     foreach(cell, query->outputs) {
         wanted_column *wanted = &columns[foreach_current_index(cell)];
-        const char *expression = expression_for(lfirst(cell), query->is_grouped, from, wanted);
+        const char *expression = expression_for(lfirst(cell), from, wanted);
         appendStringInfoString(out, wanted == columns ? "" : ", ");
         append_selection(out, expression, wanted);
     }
@@ -125,11 +138,6 @@ static void append_grouping(StringInfo out, const remote_query *query, const sou
         appendStringInfo(out, "%s%s", separator, source_column_at(from, item->column).value);
         separator = ", ";
     }
-    /*
-     * This makes Hive read the rows. It could otherwise answer from statistics, which may be stale, or from
-     * the names of partitions, which may be empty.
-     */
-    appendStringInfoString(out, " HAVING count(*) >= 0");
 }
 
 /* PostgreSQL still skips the offset and stops at the limit, so Hive is asked for their sum. */
@@ -150,39 +158,44 @@ static bool append_limit(StringInfo out, const remote_query *query, const source
     return true;
 }
 
-/* PostgreSQL does not see the rows of an aggregate, so it cannot check what Hive did not. */
-static void require_exact(const where_clause *where, const source *from)
+/* ---- The statement ---- */
+
+/*
+ * Hive's vectorized readers take a NULL in a nested value for 0, or fail, and a job's file blurs some nested
+ * values. But without a job, Hive gives up its snapshot before the first row, so that a compaction could
+ * take rows from the scan.
+ */
+static int flags_for(const wanted_column *column, const source *from)
 {
-    if (where->fidelity == FIDELITY_EXACT)
-        return;
-    if (where->mismatch) {
-        const source_column column = source_column_at(from, where->mismatch);
-        report_mismatch(from, &column);
-    }
-    ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
-            errmsg("a condition on foreign table \"%s\" has a date that is out of range for Hive",
-                   get_rel_name(from->table)),
-            errdetail("Hive computes the aggregate, and takes only dates in the years 1 to 9999."),
-            errhint("Use infinity or -infinity for a range that has no end."));
+    if (!column->remote || !is_nested(column->remote->type))
+        return 0;
+    const bool avoids_job = layout_shuns_job(column->remote->type, column->remote->is_on_spark) &&
+                            !may_be_compacted_in_scan(from->description);
+    return CURSOR_AVOIDS_VECTORS | (avoids_job ? CURSOR_AVOIDS_JOB : 0);
 }
 
 statement statement_for(const remote_query *query, const source *from)
 {
     const where_clause where = where_clause_for(query->where, from);
-    statement result = {.has_no_rows = where.passes_none && !query->is_grouped};
+    /* Statistics may be stale, and a partition may have no rows. */
+    statement result = {.has_no_rows = where.passes_none,
+                        .flags = query->is_grouped ? CURSOR_AVOIDS_METADATA : 0};
     StringInfoData out;
     initStringInfo(&out);
     appendStringInfoString(&out, "SELECT ");
     result.columns = append_outputs(&out, query, from);
+    for (int i = 0; i < list_length(query->outputs); i++)
+        result.flags |= flags_for(&result.columns[i], from);
     appendStringInfoString(&out, " FROM ");
     append_table_name(&out, query->table);
+    const bool selects_nested = result.flags & CURSOR_AVOIDS_VECTORS;
+    if (selects_nested)
+        appendStringInfoString(&out, " " TABLE_ALIAS);
     if (where.text)
         appendStringInfo(&out, " WHERE %s", where.text);
-    if (query->is_grouped) {
-        require_exact(&where, from);
+    if (query->is_grouped)
         append_grouping(&out, query, from);
-    }
-    if (query->limit && where.fidelity != FIDELITY_WIDER)
+    if (query->limit && !where.is_wider)
         result.has_limit = append_limit(&out, query, from);
     result.text = out.data;
     return result;

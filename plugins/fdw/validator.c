@@ -34,6 +34,7 @@ static const known_option known_options[] = {
     {"service", ForeignServerRelationId, .privileged = PICKS_A_LOGIN},
     {"proxy_role", ForeignServerRelationId, .privileged = PICKS_A_LOGIN},
     {"timeout", ForeignServerRelationId, .hdfs_fdw_names = {"connect_timeout", "query_timeout"}},
+    {"fetch_size", ForeignServerRelationId, .privileged = NULL},
     {SESSION_PREFIX "NAME", ForeignServerRelationId,
      .privileged = "A Hive setting can change whom a query runs as."},
     {"user", UserMappingRelationId, .hdfs_fdw_names = {"username"}},
@@ -120,8 +121,10 @@ Datum hcatsync_fdw_validator(PG_FUNCTION_ARGS)
     ListCell *cell;
     foreach(cell, options)
         check_option(lfirst_node(DefElem, cell), catalog);
-    if (catalog == ForeignServerRelationId)
+    if (catalog == ForeignServerRelationId) {
         (void)server_settings(options);
+        (void)server_fetch_size(options);
+    }
     if (catalog == UserMappingRelationId)
         check_mapping(options);
     PG_RETURN_VOID();

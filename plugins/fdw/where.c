@@ -38,18 +38,12 @@ static const char *const operators[] = {
 typedef struct writer {
     const source *from;
     budget left;
-    fidelity fidelity;
-    AttrNumber mismatch;
+    bool is_wider;
 } writer;
-
-static void lower_fidelity(writer *self, fidelity to)
-{
-    self->fidelity = Max(self->fidelity, to);
-}
 
 static const char *left_out(writer *self)
 {
-    lower_fidelity(self, FIDELITY_WIDER);
+    self->is_wider = true;
     return always;
 }
 
@@ -86,9 +80,15 @@ static const char *disguised(const char *value)
     return psprintf("greatest(%s, %s)", value, value);
 }
 
+/* Hive gives the metastore a test of a bare partition key as text, and escapes nothing in its strings. */
+static bool has_quotes(const char *literals)
+{
+    return strstr(literals, "\\u0027") || strstr(literals, "\\u0022") || strstr(literals, "\\u005c");
+}
+
 static const char *operand_for(const source_column *column, condition_kind kind, const char *literals)
 {
-    if (could_skip_too_much(column, kind, literals))
+    if (could_skip_too_much(column, kind, literals) || has_quotes(literals))
         return disguised(operand(column));
     /*
      * Given a bare key, the metastore finds the partitions without listing them all. It compares by its own
@@ -171,7 +171,7 @@ static const char *comparison_with_instant(writer *self, const source_column *co
 {
     if (!is_range(kind) || instant < MIN_TIMESTAMP / 2 || instant > END_TIMESTAMP / 2)
         return left_out(self);
-    lower_fidelity(self, FIDELITY_WIDER);
+    self->is_wider = true;
     const Datum local = DirectFunctionCall1(timestamptz_timestamp, TimestampTzGetDatum(instant));
     return comparison(self, column, kind, widened(DatumGetTimestamp(local), passes_lower(kind)),
                       TIMESTAMPOID);
@@ -231,21 +231,9 @@ static const char *pattern_match(writer *self, const source_column *column, cons
     if (fixed.len == 0)
         return is_not_null(column);
     if (!*rest)
-        lower_fidelity(self, FIDELITY_WIDER);
+        self->is_wider = true;
     return psprintf("instr(%s, %s) %s", operand(column), string_literal(fixed.data),
                     start == pattern ? "= 1" : "> 0");
-}
-
-/* A date outside the years 1 to 9999 cannot be sent either. That is too rare to keep aggregates local for. */
-static fidelity fidelity_for_any_value(const source_column *column, condition_kind kind, Oid type)
-{
-    if (type == TIMESTAMPTZOID)
-        return FIDELITY_WIDER;
-    const family kin = family_of(column->type);
-    const bool is_text = kin == FAMILY_STRING || kin == FAMILY_CHAR;
-    const bool is_comparison = kind != CONDITION_IN && kind != CONDITION_NOT_IN && kind != CONDITION_LIKE;
-    return is_comparison && kin != FAMILY_DOUBLE && !(is_text && is_range(kind)) ? FIDELITY_EXACT
-                                                                                 : FIDELITY_DEPENDS;
 }
 
 static const char *placeholder_test(writer *self, const source_column *column, const condition *test)
@@ -254,7 +242,8 @@ static const char *placeholder_test(writer *self, const source_column *column, c
     const bool is_list = test->kind == CONDITION_IN || test->kind == CONDITION_NOT_IN;
     if ((is_list ? get_element_type(type) : type) == TIMESTAMPTZOID && !is_range(test->kind))
         return left_out(self);
-    lower_fidelity(self, fidelity_for_any_value(column, test->kind, type));
+    if (type == TIMESTAMPTZOID)
+        self->is_wider = true;
     if (is_list)
         return listed(column, test->kind, "?");
     if (test->kind == CONDITION_LIKE)
@@ -262,33 +251,52 @@ static const char *placeholder_test(writer *self, const source_column *column, c
     return compared(column, test->kind, "?");
 }
 
+static const char *plain_test(writer *self, const source_column *column, const condition *test)
+{
+    if (test->kind == CONDITION_IS_NULL)
+        return is_null(column);
+    if (test->kind == CONDITION_IS_NOT_NULL)
+        return is_not_null(column);
+
+    NullableDatum value;
+    if (!source_value(self->from, test->value, &value))
+        return placeholder_test(self, column, test);
+    if (value.isnull)
+        return never;
+    if (test->kind == CONDITION_IN || test->kind == CONDITION_NOT_IN)
+        return membership(self, column, test->kind, DatumGetArrayTypeP(value.value));
+    if (test->kind == CONDITION_LIKE)
+        return pattern_match(self, column, TextDatumGetCString(value.value));
+    const Oid type = exprType((const Node *)test->value);
+    if (type == TIMESTAMPTZOID)
+        return comparison_with_instant(self, column, test->kind, DatumGetTimestampTz(value.value));
+    return comparison(self, column, test->kind, value.value, type);
+}
+
+/* A view shows the default partition's key as its name, but Hive takes it for NULL when it prunes. */
+static const char *test_of_hidden_key(writer *self, source_column column, const condition *test)
+{
+    const bool is_lookup = test->kind == CONDITION_EQUAL || test->kind == CONDITION_IN;
+    if (!is_lookup)
+        column.value = disguised(column.value);
+    const char *text = plain_test(self, &column, test);
+    if (strstr(text, DEFAULT_PARTITION))
+        return left_out(self);
+    if (is_lookup || text == always || text == never || test->kind == CONDITION_IS_NULL)
+        return text;
+    self->is_wider = true;
+    return psprintf("(%s OR %s IS NULL)", text, column.value);
+}
+
 static const char *column_test(writer *self, const condition *test)
 {
     if (!can_spend(&self->left.tests, 1))
         return left_out(self);
     const source_column column = source_column_at(self->from, test->column);
-    if (!(test->value ? compares_as_declared(&column) : tells_nulls(&column))) {
-        self->mismatch = test->column;
+    if (!(test->value ? compares_as_declared(self->from, &column) : tells_nulls(&column)))
         return left_out(self);
-    }
-    if (test->kind == CONDITION_IS_NULL)
-        return is_null(&column);
-    if (test->kind == CONDITION_IS_NOT_NULL)
-        return is_not_null(&column);
-
-    NullableDatum value;
-    if (!source_value(self->from, test->value, &value))
-        return placeholder_test(self, &column, test);
-    if (value.isnull)
-        return never;
-    if (test->kind == CONDITION_IN || test->kind == CONDITION_NOT_IN)
-        return membership(self, &column, test->kind, DatumGetArrayTypeP(value.value));
-    if (test->kind == CONDITION_LIKE)
-        return pattern_match(self, &column, TextDatumGetCString(value.value));
-    const Oid type = exprType((const Node *)test->value);
-    if (type == TIMESTAMPTZOID)
-        return comparison_with_instant(self, &column, test->kind, DatumGetTimestampTz(value.value));
-    return comparison(self, &column, test->kind, value.value, type);
+    return may_be_hidden_key(self->from, &column) ? test_of_hidden_key(self, column, test)
+                                                  : plain_test(self, &column, test);
 }
 
 /* ---- Conditions ---- */
@@ -344,7 +352,6 @@ where_clause where_clause_for(const condition *where, const source *from)
     return (where_clause){
         .text = text == always ? NULL : text,
         .passes_none = text == never,
-        .fidelity = text == never ? FIDELITY_EXACT : self.fidelity,
-        .mismatch = self.mismatch,
+        .is_wider = self.is_wider && text != never,
     };
 }

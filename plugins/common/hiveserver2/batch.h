@@ -120,4 +120,16 @@ static inline hs2_bytes hs2_take_bytes(hs2_column *column)
     return (hs2_bytes){(const char *)column->next - size, size};
 }
 
+static inline void hs2_skip_value(hs2_column *column)
+{
+    static const uint8_t sizes[] = {
+        [HS2_BOOLS] = 1,  [HS2_INT8S] = 1,  [HS2_INT16S] = 2,
+        [HS2_INT32S] = 4, [HS2_INT64S] = 8, [HS2_DOUBLES] = 8,
+    };
+    if (column->encoding == HS2_BYTES)
+        hs2_take_bytes(column);
+    else
+        column->next += sizes[column->encoding];
+}
+
 #endif

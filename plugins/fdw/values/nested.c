@@ -9,6 +9,7 @@
 #include <utils/jsonb.h>
 #include <utils/lsyscache.h>
 
+#include "../quote.h"
 #include "base/bounds.h"
 #include "printed.h"
 
@@ -142,8 +143,7 @@ static Datum finish_json(const nested *self)
     Jsonb *json = JsonbValueToJsonb(self->finished);
     if (self->whole->type == JSONBOID)
         return JsonbPGetDatum(json);
-    const char *print = JsonbToCString(NULL, &json->root, (int)VARSIZE(json));
-    print = pg_server_to_any(print, (int)strlen(print), PG_UTF8);
+    const char *print = in_utf8(JsonbToCString(NULL, &json->root, (int)VARSIZE(json)));
     return self->whole->from_text(self->whole, print, strlen(print));
 }
 

@@ -338,7 +338,8 @@ static bool read_unrolled(parser *self, const hcs_type *type, uint32_t outer_cou
         return fail(self, PRINTED_TOO_LONG);
     emit_mark(self, size < 0 ? TOKEN_NULL : TOKEN_OPEN, type);
     for (uint32_t i = 0; i < count; i++)
-        if ((type->id == HCS_TYPE_MAP && !read_slot(self, type->members[0], TOKEN_KEY, count, i < size)) ||
+        if ((type->id == HCS_TYPE_MAP &&
+             !read_slot(self, type->members[0], TOKEN_KEY, outer_count * count, i < size)) ||
             !read_slot(self, value, TOKEN_SCALAR, outer_count * count, i < size))
             return false;
     if (size >= 0)

@@ -119,6 +119,15 @@ def test_a_statement_that_hive_refuses_keeps_the_session(sql, server):
     assert server.calls["OpenSession"] == 1
 
 
+def test_an_error_quotes_no_statement_of_another_role(sql, server):
+    server.before["ExecuteStatement"] = refuse("FAILED")
+    sql("CREATE VIEW owned AS TABLE t; GRANT SELECT ON owned TO analyst; SET ROLE analyst")
+    for name, is_quoted in [("t", True), ("owned", False)]:
+        with pytest.raises(errors.FdwError) as raised:
+            sql(f"TABLE {name}")
+        assert ("remote statement" in str(raised.value)) == is_quoted
+
+
 def test_a_scan_that_ends_early_keeps_the_session(sql, server):
     server.row_count = 50
     for _ in range(2):
@@ -167,13 +176,22 @@ def test_the_next_rows_are_requested_before_they_are_needed(sql, server):
 
 
 def test_fetches_grow_and_wide_rows_keep_them_small(sql, server):
-    server.row_count = 12_000
+    server.row_count = 3000
     assert sql(SCAN) == all_rows(server)
-    assert server.fetch_sizes[DESCRIBE_FETCHES:][:4] == [10, 100, 1000, 10_000]
+    assert server.fetch_sizes[DESCRIBE_FETCHES:][:4] == [10, 100, 1000, 1000]
 
     server.row_count, server.name_of, server.fetch_sizes = 30, lambda _: "x" * 500_000, []
     assert sql("SELECT length(name) FROM t") == [(500_000,)] * 30
     assert max(server.fetch_sizes[DESCRIBE_FETCHES + 1 :]) == 4
+
+
+def test_fetch_size_limits_every_fetch(sql, server):
+    server.row_count = 20
+    sql("ALTER SERVER hive OPTIONS (fetch_size '3')")
+    assert sql(SCAN) == all_rows(server)
+    assert set(server.fetch_sizes) == {3}
+    with pytest.raises(errors.FdwInvalidAttributeValue, match="fetch_size"):
+        sql("ALTER SERVER hive OPTIONS (SET fetch_size '0')")
 
 
 # Cancelling

@@ -10,7 +10,6 @@ from support.plans import foreign_scans, nodes, plan_of
 from support.random_queries import COLLATION
 
 GENERIC = "SET plan_cache_mode = force_generic_plan"
-READS_ROWS = " HAVING count(*) >= 0"
 
 
 @pytest.fixture
@@ -158,7 +157,10 @@ def test_a_wider_condition_is_sent_and_the_exact_one_kept(db):
 
 def test_a_string_stays_a_string(db):
     text = literal("${env:X}\\' --\n;")
-    assert where(db, f"s = {text}") == (r"`s` = '\u0024{env:X}\u005c\u0027 --\u000a\u003b'", False)
+    assert where(db, f"s = {text}") == (
+        r"greatest(`s`, `s`) = '\u0024{env:X}\u005c\u0027 --\u000a\u003b'",
+        False,
+    )
 
 
 def test_a_condition_that_is_too_long_for_hive_stays_local(db):
@@ -193,11 +195,12 @@ def test_exact_aggregates_are_computed_by_hive(db):
         "count(*), count(f), count(1) FROM t": "count(*), count(`f`), count(*) FROM `db`.`t`",
         "max(i) - min(i), sum(i) FROM t": "max(`i`), min(`i`), sum(`i`) FROM `db`.`t`",
         "count(*) FROM t WHERE dt = current_date": "count(*) FROM `db`.`t` WHERE `dt` = ?",
+        "count(*) FROM t WHERE i = ANY (ARRAY(SELECT 1))": "count(*) FROM `db`.`t` WHERE `i` IN (?)",
         "sum(bi) FROM t": "sum(CAST(`bi` AS DECIMAL(38,0))) FROM `db`.`t`",
         "i FROM t GROUP BY i, b HAVING count(*) > 1": "`i`, `b`, count(*) FROM `db`.`t` GROUP BY `i`, `b`",
     }
     got = {query: scan_of(db, f"SELECT {query}")["Remote SQL"] for query in expected}
-    assert got == {query: f"SELECT {sent}{READS_ROWS}" for query, sent in expected.items()}
+    assert got == {query: f"SELECT {sent}" for query, sent in expected.items()}
 
 
 def test_other_aggregates_are_computed_here(db):
@@ -210,7 +213,6 @@ def test_other_aggregates_are_computed_here(db):
         *(f"{call} FROM t" for call in ["sum(DISTINCT i)", "count(*) FILTER (WHERE b)", "count(NULL)"]),
         *(f"count(*) FROM t GROUP BY {key}" for key in ["d", "ci", "tz", "j", "i / 2", "ROLLUP (i)"]),
         *(f"count(*) FROM t WHERE {test}" for test in ["i / 2 = 1", "random() < 0.5", "dt > now()"]),
-        "count(*) FROM t WHERE i = ANY (ARRAY(SELECT 1))",
     ]
     assert [query for query in queries if "Relations" in scan_of(db, f"SELECT {query}")] == []
 

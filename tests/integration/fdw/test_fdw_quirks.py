@@ -1,8 +1,8 @@
 """Queries that Hive would answer wrongly, if it were asked in the plain way."""
 
+import contextlib
 import functools
 
-import psycopg2
 import pytest
 from support.fdw import add_server, literal
 from support.plans import SKIPS_FILES, foreign_scans, plan_of
@@ -45,6 +45,10 @@ def db(request, fdw, each_hs2, hive_files):
                 SERVER hive OPTIONS (database '{hive_files(each_hs2)}', "table" 'in_{request.param}')"""
     )
     return fdw
+
+
+def declare(database, hive_db, table):
+    database.query(f"CREATE FOREIGN TABLE {table} SERVER hive OPTIONS (database '{hive_db}')")
 
 
 def computed_by_hive(database, query):
@@ -94,7 +98,7 @@ def test_aggregates_come_from_the_rows_and_not_from_statistics(fdw, each_hs2, hi
     query = "SELECT min(n), max(n), count(n) FROM"
     assert each_hs2.query(f"{query} {table}") == [[0, 9, 1]]
     add_server(fdw, each_hs2)
-    fdw.query(f"CREATE FOREIGN TABLE stale (n integer) SERVER hive OPTIONS (database '{hive_db}')")
+    declare(fdw, hive_db, "stale (n integer)")
     assert computed_by_hive(fdw, f"{query} stale") == [(1, 2, 2)]
 
 
@@ -106,9 +110,7 @@ def test_the_key_of_the_default_partition_is_null(fdw, each_hs2, hive_db):
     each_hs2.query(f"INSERT INTO {table} PARTITION (s, n) VALUES {rows}")
     each_hs2.query(f"ALTER TABLE {table} ADD PARTITION (s = 'without rows', n = 9)")
     add_server(fdw, each_hs2, **{"session.hive.optimize.metadataonly": "true"})
-    fdw.query(
-        f"CREATE FOREIGN TABLE keyed (id int, s text, n int) SERVER hive OPTIONS (database '{hive_db}')"
-    )
+    declare(fdw, hive_db, "keyed (id int, s text, n int)")
     expected = {
         "s IS NULL": [2],
         "s IS NOT NULL": [1, 3, 4],
@@ -131,15 +133,117 @@ def test_the_key_of_the_default_partition_is_null(fdw, each_hs2, hive_db):
     greatest = computed_by_hive(fdw, 'SELECT id, max(s COLLATE "C") FROM keyed GROUP BY id')
     assert set(greatest) == {(1, "a"), (2, None), (3, "b"), (4, "b")}
 
+    # A view does not say that its column is a key, so it shows the partition's name.
+    each_hs2.query(f"CREATE VIEW {hive_db}.seen AS SELECT id, s FROM {table}")
+    declare(fdw, hive_db, "seen (id int, s text)")
+    fdw.query("CREATE TABLE copied AS TABLE seen")
+    for test in [test for test in expected if "n " not in test]:
+        query = f"SELECT id FROM {{}} WHERE {test} ORDER BY 1"
+        assert fdw.query(query.format("seen")) == fdw.query(query.format("copied")), test
+
+
+def test_a_quote_in_a_string_does_not_change_the_filter_of_partitions(fdw, each_hs2, hive_db, tmp_path):
+    keys = ["a", "a' and p = 'b", 'a" or p <> "']
+    each_hs2.query(f"CREATE EXTERNAL TABLE {hive_db}.t (id int) PARTITIONED BY (p string)")
+    for number, key in enumerate(keys):
+        (tmp_path / str(number)).mkdir()
+        (tmp_path / f"{number}/rows").write_text(f"{number}\n")
+        quoted = f'"{key}"' if "'" in key else f"'{key}'"
+        each_hs2.query(
+            f"ALTER TABLE {hive_db}.t ADD PARTITION (p = {quoted}) LOCATION 'file:{tmp_path}/{number}'"
+        )
+    add_server(fdw, each_hs2)
+    declare(fdw, hive_db, "t (id int, p text)")
+    for number, key in enumerate(keys):
+        assert fdw.query("SELECT id FROM t WHERE p = %s", key) == [(number,)]
+        assert fdw.query("SELECT id FROM t WHERE p IN (%s, 'none')", key) == [(number,)]
+
+
+@pytest.mark.parametrize("is_partitioned", [False, True])
+def test_the_numbers_of_a_csv_table_are_not_compared_as_strings(
+    fdw, each_hs2, hive_db, tmp_path, is_partitioned
+):
+    (tmp_path / "rows").write_text("7,9.50,true\n007,100.00,false\n10,20.00,false\n")
+    serde, place = (
+        "ROW FORMAT SERDE 'org.apache.hadoop.hive.serde2.OpenCSVSerde'",
+        f"LOCATION 'file:{tmp_path}'",
+    )
+    create = f"CREATE EXTERNAL TABLE {hive_db}.t (id int, amount decimal(10,2), b boolean)"
+    if is_partitioned:
+        each_hs2.query(f"{create} PARTITIONED BY (p int) {serde}")
+        each_hs2.query(f"ALTER TABLE {hive_db}.t ADD PARTITION (p = 1) {place}")
+    else:
+        each_hs2.query(f"{create} {serde} {place}")
+    add_server(fdw, each_hs2)
+    declare(fdw, hive_db, "t (id int, amount numeric(10,2), b boolean)")
+    assert fdw.query("SELECT min(amount), max(amount) FROM t") == [(9.5, 100)]
+    assert fdw.query("SELECT id FROM t WHERE NOT b AND amount > 15.5") == [(7,), (10,)]
+    assert fdw.query("SELECT id, count(*) FROM t GROUP BY id ORDER BY id") == [(7, 2), (10, 1)]
+
+
+def test_a_view_with_partition_keys_can_be_filtered(fdw, each_hs2, hive_db):
+    each_hs2.query(f"CREATE VIEW {hive_db}.v PARTITIONED ON (p) AS SELECT 1 AS id, 'a' AS p")
+    add_server(fdw, each_hs2)
+    declare(fdw, hive_db, "v (id int, p text)")
+    assert fdw.query("SELECT p FROM v WHERE id = 1") == [("a",)]
+
+
+def test_aggregates_need_no_cost_based_optimizer(fdw, each_hs2, hive_files):
+    add_server(fdw, each_hs2, **{"session.hive.cbo.enable": False})
+    fdw.query(
+        f"CREATE FOREIGN TABLE in_orc (id bigint) SERVER hive OPTIONS (database '{hive_files(each_hs2)}')"
+    )
+    assert computed_by_hive(fdw, "SELECT count(*), max(id) FROM in_orc") == [(3, 3)]
+
+
+def test_a_struct_may_have_the_name_of_its_table(fdw, each_hs2, hive_db, tmp_path):
+    (tmp_path / "rows").write_text("outer\x01inner\x0299\x01other\x027\n")
+    fields = "struct<city:string,n:int>"
+    each_hs2.query(
+        f"CREATE EXTERNAL TABLE {hive_db}.address (city string, address {fields}, t {fields})"
+        f" LOCATION 'file:{tmp_path}'"
+    )
+    add_server(fdw, each_hs2)
+    declare(fdw, hive_db, "address (city text, address jsonb, t jsonb)")
+    assert fdw.query("TABLE address") == [("outer", {"city": "inner", "n": 99}, {"city": "other", "n": 7})]
+
+
+def test_a_job_keeps_the_nulls_in_a_nested_value_of_parquet(fdw, hs2, hive_db):
+    """Hive 3.1 cannot write them."""
+    values = "array(CAST(NULL AS double), 1.5D) AS a, map('k', CAST(NULL AS bigint)) AS m"
+    hs2.query(f"CREATE EXTERNAL TABLE {hive_db}.t STORED AS PARQUET AS SELECT {values}")
+    add_server(fdw, hs2, **{"session.hive.fetch.task.conversion": "none"})
+    declare(fdw, hive_db, "t (a float8[], m jsonb)")
+    assert fdw.query("TABLE t") == [([None, 1.5], {"k": None})]
+
+
+def test_a_scan_of_a_transactional_table_keeps_its_snapshot(fdw, hs2, hive_db):
+    """A column of this type would otherwise be read without a job, and without Hive 4's cache."""
+    table = f"{hive_db}.t"
+    hs2.query(
+        f"CREATE TABLE {table} (a array<array<int>>) PARTITIONED BY (p int) STORED AS ORC"
+        " TBLPROPERTIES ('transactional' = 'true')"
+    )
+    hs2.query(
+        f"INSERT INTO {table} SELECT array(array(n)), n DIV 300"
+        " FROM (SELECT posexplode(split(space(599), ' ')) AS (n, blank)) numbers"
+    )
+    add_server(fdw, hs2)
+    declare(fdw, hive_db, "t (a jsonb)")
+    with contextlib.closing(fdw.connect()) as connection, connection.cursor() as session:
+        session.execute("DECLARE c CURSOR FOR TABLE t; FETCH 1 FROM c")
+        hs2.query(f"ALTER TABLE {table} DROP PARTITION (p = 1)")
+        session.execute("FETCH ALL FROM c")
+        assert session.rowcount == 599
+
 
 def test_a_nested_column_that_is_declared_as_text_can_be_null(fdw, each_hs2, hive_db):
     each_hs2.query(f"CREATE EXTERNAL TABLE {hive_db}.lists (a array<int>)")
     each_hs2.query(f"INSERT INTO {hive_db}.lists SELECT array(array(1))[1]")
     add_server(fdw, each_hs2)
-    fdw.query(f"CREATE FOREIGN TABLE lists (a text) SERVER hive OPTIONS (database '{hive_db}')")
+    declare(fdw, hive_db, "lists (a text)")
     assert fdw.query("SELECT a FROM lists WHERE a IS NULL") == [(None,)]
-    with pytest.raises(psycopg2.Error, match="has type text, but in Hive it has type array<int>"):
-        fdw.query("SELECT count(a) FROM lists")
+    assert fdw.query("SELECT count(a), count(*) FROM lists") == [(0, 1)]
 
 
 def test_a_string_never_becomes_hiveql(fdw, each_hs2, hive_db):
@@ -150,6 +254,6 @@ def test_a_string_never_becomes_hiveql(fdw, each_hs2, hive_db):
             SELECT decode(unhex(h), 'UTF-8') AS s FROM (SELECT explode(array({hexes})) AS h) hexes"""
     )
     add_server(fdw, each_hs2)
-    fdw.query(f"CREATE FOREIGN TABLE texts (s text) SERVER hive OPTIONS (database '{hive_db}')")
+    declare(fdw, hive_db, "texts (s text)")
     query = f"SELECT count(*) FROM texts WHERE s IN ({', '.join(map(literal, texts))})"
     assert computed_by_hive(fdw, query) == [(len(texts),)]

@@ -216,6 +216,16 @@ def test_policies_and_barriers_hide_rows_from_functions_limits_and_aggregates(db
         assert db.query(f"SELECT count(*) FROM {name}", role="analyst") == [(COUNT // 2,)]
 
 
+def test_each_rescan_decides_who_computes_an_aggregate(db):
+    """Hive takes only dates up to the year 9999."""
+    days = "unnest('{2024-01-01, 10000-01-01, 2024-01-01, 10001-01-01}'::date[]) AS d"
+    count = "SELECT count(*) FROM days WHERE name = '2024-01-01' AND (day = d OR n = 7)"
+    query = f"SELECT ({count}) FROM {days}"
+    assert db.query(query) == [(COUNT,), (1,), (COUNT,), (1,)]
+    assert len(foreign_scans(plan_of(db, query))) == 1
+    assert len(foreign_scans(plan_of(db, query, options="ANALYZE, VERBOSE"))) == 2
+
+
 def test_a_whole_row_is_read_by_name(db, numbers):
     db.query(
         f"""CREATE FOREIGN TABLE turned (padded text, gone date, number integer OPTIONS (column_name 'n'))
@@ -230,9 +240,11 @@ def test_a_whole_row_is_read_by_name(db, numbers):
 def test_a_column_of_another_type_in_hive_gives_the_right_rows_or_an_error(db):
     db.query("ALTER TABLE numbers ALTER n TYPE text")
     assert db.query("SELECT n FROM numbers WHERE n > '998' LIMIT 1") == [("999",)]
-    for query in ["max(n) FROM numbers", "count(*) FROM numbers WHERE n > '998'"]:
-        with pytest.raises(psycopg2.Error, match=r'column "n" .* has type text, but in Hive it has type int'):
-            db.query(f"SELECT {query}")
-    db.query("ALTER TABLE numbers ALTER n TYPE smallint")
+    assert db.query("SELECT max(n), count(*) FROM numbers WHERE n > '997'") == [("999", 2)]
+    grouped = "SELECT n, count(*) + 1 FROM numbers WHERE n > '997' GROUP BY n HAVING min(n) <> '999'"
+    assert db.query(grouped) == [("998", 2)]
+    db.query("ALTER TABLE numbers ALTER n TYPE numeric(10)")
+    assert db.query("SELECT sum(n) FROM numbers") == [(COUNT * (COUNT + 1) // 2,)]
+    db.query("ALTER TABLE numbers ALTER n TYPE numeric(3)")
     with pytest.raises(psycopg2.Error, match='column "n"'):
         db.query("SELECT sum(n) FROM numbers")
