@@ -69,8 +69,8 @@ static void explain_missing_server(const pg *self, sql_row facts, findings *foun
         return;
     }
     COMPLAIN(found,
-             "there is no foreign server %s: in the SQL below, replace HOST with your HiveServer2, and add "
-             "auth 'nosasl' if its authentication is NOSASL",
+             "there is no foreign server %s: in the SQL below, replace HOST with your HiveServer2, and "
+             "plain with nosasl if its authentication is NOSASL",
              settings->server);
     if (!text_equal(facts[IS_EXTENSION_CREATED], "t")) {
         if (!text_equal(facts[IS_EXTENSION_INSTALLED], "t"))
