@@ -26,6 +26,7 @@ struct read_ahead {
     int64_t look_at_ms;   /* no scan, and no second look at a file, before this time */
     event_name last_read; /* a dry run deletes nothing, so its scans begin after this name */
 
+    bool was_cut_off;         /* the next file of the queue, at an earlier look */
     bool has_failed;          /* the next file of the queue, while the storage worked */
     int64_t failing_since_ms; /* when the first file of this scan did so; 0 if none has */
 
@@ -71,6 +72,7 @@ static void examine(read_ahead *self, event_file *file)
     const bool ends_in_bom = content->size < 3 && memcmp(content->data, "\xEF\xBB", content->size) == 0;
     if (tree || !(ends_in_bom || json_is_cut_off(content->data + bom, content->size - bom)))
         return;
+    self->was_cut_off = true;
     if (clock_steady_ms() < self->scanned_at_ms + self->from->patience_ms)
         self->look_at_ms = clock_steady_ms() + REREAD_MS;
     else
@@ -95,12 +97,16 @@ static void retry_or_give_up(read_ahead *self, event_file *file, const errbuf *e
     self->has_failed = true;
 }
 
-/* It asks for a writer first, since one that closes the file after the read may have added to it. */
+/*
+ * It asks for a writer first, since one that closes the file after the read may have added to it. A file that
+ * was cut off counts as open in any case, since its writer may open it again between the two calls.
+ */
 static file_result read_file(read_ahead *self, event_file *file, errbuf *error)
 {
     const spool *from = self->from;
     file_result result =
         from->consumes ? folder_is_open(from->place, file->name.text, &file->is_open, error) : FILE_OK;
+    file->is_open |= from->consumes && self->was_cut_off;
     if (result == FILE_OK)
         result = folder_read(from->place, file->name.text, LIMIT_RECORD_BYTES, &file->content, error);
 
@@ -134,7 +140,7 @@ static file_result read_next(read_ahead *self, errbuf *error)
     }
 
     self->read++;
-    self->has_failed = false;
+    self->was_cut_off = self->has_failed = false;
     if (!self->from->consumes)
         self->last_read = file->name;
     if (result == FILE_OK) {
