@@ -45,7 +45,7 @@ struct remote_table {
 static void require_text(const hs2_batch *batch, uint32_t column_count)
 {
     for (uint32_t i = 0; i < column_count; i++)
-        if (i >= batch->column_count || batch->columns[i].encoding != HS2_BYTES)
+        if (!batch || i >= batch->column_count || batch->columns[i].encoding != HS2_BYTES)
             ereport(ERROR, errcode(ERRCODE_PROTOCOL_VIOLATION),
                     errmsg("Hive's description of a table is not a list of names and types"));
 }
@@ -122,7 +122,7 @@ static const char *whole_type(const remote_table *self, const char *name)
 
     cursor *result = cursor_open(self->who, statement.data, 0);
     hs2_batch *batch = cursor_fetch(result);
-    require_text(batch ? batch : &(hs2_batch){0}, 1);
+    require_text(batch, 1);
     const char *type = model_text(self->model, take_text(&batch->columns[0]));
     cursor_close(result);
     return type;

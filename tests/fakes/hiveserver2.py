@@ -77,7 +77,7 @@ class StandInHiveServer2:
         self.cut()
 
     def cut(self):
-        for connection in self.listener.connections:
+        for connection in list(self.listener.connections):  # not those that the client then opens
             with suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
 

@@ -192,6 +192,7 @@ void hs2_abandon(hs2 *self, int64_t patience_ms)
         rpc_request cancel = hs2_request(self, self, "CancelOperation", self->operation);
         cancel.timeout_ms = deadline_ms - clock_steady_ms();
         hs2_call(self, self, &cancel, &(const thrift *){NULL}, &ignored);
+        self->is_calling = false; /* a server that is merely slow still gets the next call */
     }
     /* This also stops a statement that is still being compiled. Nobody needs the answer. */
     rpc_request farewell = hs2_request(self, self, "CloseSession", self->session);
