@@ -17,6 +17,7 @@ enum {
     MAX_AGE_MS = 60 * 60 * 1000,
     /* How long a cancel may be held up by a server that does not answer. */
     ABANDON_MS = 500,
+    BRIEF_WAIT_MS = 5,
 };
 
 struct connection {
@@ -42,6 +43,9 @@ static wait_result wait_in_backend(int fd, short events, int stop_fd, int64_t ti
         const int64_t left_ms = deadline_ms - clock_steady_ms();
         if (left_ms <= 0)
             return WAIT_TIMED_OUT;
+        /* Hive sends a batch in small pieces. To wait for each on the latch would take six system calls. */
+        if (fd >= 0 && poll(&(struct pollfd){.fd = fd, .events = events}, 1, BRIEF_WAIT_MS) > 0)
+            return WAIT_READY;
         if (WaitLatchOrSocket(MyLatch, wake_events, fd, Min(left_ms, INT_MAX), PG_WAIT_EXTENSION) &
             socket_event)
             return WAIT_READY;

@@ -32,6 +32,13 @@ static int64_t big_endian(const uint8_t *bytes, int size)
     return (int64_t)value;
 }
 
+static uint32_t length_at(const uint8_t *bytes)
+{
+    uint32_t word;
+    memcpy(&word, bytes, sizeof(word));
+    return be32toh(word);
+}
+
 /* `header` is a list's: the type of its items, then their count. */
 static bool can_pack(const uint8_t *header)
 {
@@ -54,17 +61,9 @@ typedef struct measurer {
     errbuf *error;
 } measurer;
 
-static bool advance(measurer *self, size_t size)
+static bool pull_until(measurer *self, size_t size)
 {
-    self->overran = size > self->max_bytes - self->at;
-    if (self->overran)
-        return self->stream
-                   ? error_set(self->error, "a Thrift message is longer than the limit of %zu bytes",
-                               self->max_bytes)
-                   : error_set(self->error, "the Thrift data is cut off: %zu more bytes are due at %zu", size,
-                               self->at);
-    self->at += size;
-    while (self->stream && self->pulled.size < self->at) {
+    while (self->pulled.size < size) {
         char *room = buffer_reserve(&self->pulled, PULL_BYTES);
         const size_t step = self->stream->pull(self->stream->context, room, PULL_BYTES, self->error);
         if (step == 0)
@@ -75,6 +74,23 @@ static bool advance(measurer *self, size_t size)
     return true;
 }
 
+static bool overrun(measurer *self, size_t size)
+{
+    self->overran = true;
+    return self->stream ? error_set(self->error, "a Thrift message is longer than the limit of %zu bytes",
+                                    self->max_bytes)
+                        : error_set(self->error, "the Thrift data is cut off: %zu more bytes are due at %zu",
+                                    size, self->at);
+}
+
+static inline bool advance(measurer *self, size_t size)
+{
+    if (size > self->max_bytes - self->at)
+        return overrun(self, size);
+    self->at += size;
+    return !self->stream || self->at <= self->pulled.size || pull_until(self, self->at);
+}
+
 static int64_t just_read(const measurer *self, int size)
 {
     return big_endian(self->data + self->at - size, size);
@@ -83,9 +99,7 @@ static int64_t just_read(const measurer *self, int size)
 /* The length of a string or a container, which ends its fixed part. */
 static bool read_length(const measurer *self, size_t *length)
 {
-    uint32_t word;
-    memcpy(&word, self->data + self->at - sizeof(word), sizeof(word));
-    *length = be32toh(word);
+    *length = length_at(self->data + self->at - 4);
     return *length <= INT32_MAX || error_set(self->error, "the Thrift data has a negative length");
 }
 
@@ -190,7 +204,7 @@ static void build_fields(builder *self, thrift *out)
 
 static void build_items(builder *self, thrift *out, uint32_t type_count)
 {
-    out->size = (uint32_t)big_endian(self->at - 4, 4) * type_count;
+    out->size = length_at(self->at - 4) * type_count;
     self->placed -= out->size;
     out->items = self->placed;
     for (uint32_t item = 0; item < out->size; item++)
@@ -199,7 +213,7 @@ static void build_items(builder *self, thrift *out, uint32_t type_count)
 
 static void build_string(builder *self, thrift *out)
 {
-    out->size = (uint32_t)big_endian(out->raw, 4);
+    out->size = length_at(out->raw);
     out->text = memcpy(self->text, self->at, out->size);
     self->text[out->size] = '\0';
     self->text += out->size + 1;
@@ -213,7 +227,7 @@ static void pass_over_items(builder *self, const thrift *list)
         self->at += packed.count * (size_t)fixed_size((int)packed.type);
     else
         for (uint32_t item = 0; item < packed.count; item++)
-            self->at += 4 + big_endian(self->at, 4);
+            self->at += 4 + length_at(self->at);
 }
 
 static thrift build(builder *self, uint8_t type)
