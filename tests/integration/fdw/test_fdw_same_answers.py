@@ -97,7 +97,7 @@ def compare(cursor, query, table, tally):
     except psycopg2.Error as error:
         return f"{table.name}: {query}\n  {error}"
 
-    scans = list(foreign_scans(plan))
+    scans = [scan for scan in foreign_scans(plan) if "Remote SQL" in scan]  # not one that ran its fallback
     tally["aggregates" if query.is_aggregate else "scans"] += 1
     for scan in scans:
         was_filtered = scan["Remote Statements"] == 0 or " WHERE " in scan["Remote SQL"]
