@@ -89,9 +89,12 @@ class Table:
         return seconds
 
     def driver_seconds(self) -> float:
-        drained = self.hive.drain(f"SELECT {', '.join(f'`{name}`' for name in COLUMNS)} FROM orders")
-        self.require_all(drained.rows)
-        return drained.seconds
+        """With the better of two fetch sizes: the driver's default, and the most that Hive allows."""
+        statement = f"SELECT {', '.join(f'`{name}`' for name in COLUMNS)} FROM orders"
+        drains = [self.hive.drain(statement, fetch_size) for fetch_size in (1000, 10_000)]
+        for drained in drains:
+            self.require_all(drained.rows)
+        return min(drained.seconds for drained in drains)
 
     def require_all(self, rows: int) -> None:
         if rows != self.count:
@@ -139,8 +142,7 @@ def table(scratch: Path, count: int) -> Iterator[Table]:
         )
 
         opened = Table(count, server, hive, session)
-        for _ in range(2):
-            opened.driver_seconds()
+        opened.driver_seconds()
         opened.copy_seconds()
         yield opened
 

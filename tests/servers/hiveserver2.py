@@ -96,16 +96,16 @@ class Jdbc:
         """The rows, if any. Binary comes as hex digits; decimals, dates and times as text."""
         return self._ask("query", statement)
 
-    def drain(self, statement: str) -> Drained:
+    def drain(self, statement: str, fetch_size: int) -> Drained:
         """Read every value of a query with the getter of its type, and keep none.
 
         For a fair time, give the server `full_speed`, and drain once to warm the JVMs up.
         """
-        return Drained(*self._ask("drain", statement))
+        return Drained(*self._ask("drain", statement, fetch_size))
 
-    def _ask(self, verb: str, statement: str) -> Any:
+    def _ask(self, verb: str, statement: str, fetch_size: int = 10_000) -> Any:
         with self._lock:
-            print(json.dumps([verb, statement]), file=self._process.stdin, flush=True)
+            print(json.dumps([verb, statement, str(fetch_size)]), file=self._process.stdin, flush=True)
             line = self._process.stdout.readline()
         if not line:
             raise RuntimeError(f"Hive's driver died:\n{self._log_path.read_text(errors='replace')[-6000:]}")

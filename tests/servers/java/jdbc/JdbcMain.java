@@ -17,12 +17,10 @@ import org.apache.commons.codec.binary.Hex;
 import org.apache.hadoop.security.UserGroupInformation;
 
 /**
- * Hive's JDBC driver behind a pipe: ["query" or "drain", statement] in, and {"result"} or {"error"} out, as JSON Lines.
- * The arguments are a URL, then a user and a password, or a principal and a keytab.
+ * Hive's JDBC driver behind a pipe: ["query" or "drain", statement, fetch size] in, and {"result"} or {"error"} out,
+ * as JSON Lines. The arguments are a URL, then a user and a password, or a principal and a keytab.
  */
 public final class JdbcMain {
-    private static final int FETCH_SIZE = 10000;
-
     /** Depends on every drained value, so that the compiler cannot leave a getter out. */
     private static volatile long digest;
 
@@ -38,7 +36,7 @@ public final class JdbcMain {
                 String[] request = json.readValue(line, String[].class);
                 Object reply;
                 try (Statement statement = connection.createStatement()) {
-                    statement.setFetchSize(FETCH_SIZE);
+                    statement.setFetchSize(Integer.parseInt(request[2]));
                     Object result = request[0].equals("drain") ? drain(statement, request[1]) : query(statement, request[1]);
                     reply = Collections.singletonMap("result", result);
                 } catch (SQLException e) {
