@@ -140,10 +140,22 @@ static const char *with_wide_bounds(const char *test, const source_column *colum
     return psprintf("(%s)", test);
 }
 
+/*
+ * Hive 4 joins two bounds into a BETWEEN, and lists its members if they are few. With a bound near either end
+ * of bigint that count overflows, and HiveServer2 runs out of memory.
+ */
+static bool is_extreme_bigint(const source_column *column, const char *bound)
+{
+    const long long value = strtoll(bound + strspn(bound, "(-"), NULL, 10);
+    return column->remote_type.id == HCS_TYPE_BIGINT && value >= PG_INT64_MAX / 2;
+}
+
 static const char *comparison(writer *self, const source_column *column, condition_kind kind, Datum value,
                               Oid type)
 {
     const literal bound = literal_for(value, type, column);
+    if (bound.text && is_range(kind) && is_extreme_bigint(column, bound.text))
+        return left_out(self);
     switch (bound.place) {
     case PLACED_AT:
         /* Hive orders strings now by UTF-8 and now by UTF-16. Against ASCII, all encodings agree. */

@@ -86,6 +86,11 @@ def test_a_sum_does_not_wrap_around_and_strings_are_in_the_order_of_their_bytes(
     assert computed_by_hive(db, query) == [expected]
 
 
+def test_the_widest_range_does_not_use_up_the_memory_of_hive(db):
+    for lowest in (-(2**63), -5, 2**63 - 3):
+        assert db.query(f"SELECT count(*) FROM t WHERE big BETWEEN {lowest} AND {2**63 - 1}") == [(3,)]
+
+
 def test_aggregates_come_from_the_rows_and_not_from_statistics(fdw, each_hs2, hive_db):
     table = f"{hive_db}.stale"
     is_acid = each_hs2.version == 4  # Hive 4 trusts the statistics of no other table.
