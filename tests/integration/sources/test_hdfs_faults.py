@@ -1,10 +1,12 @@
 """Trouble that one file, or one server, makes for the hdfs-dir source on a real HDFS."""
 
 import json
+import threading
 
 import pytest
 from servers.hdfs import Hdfs, HttpFs
 from support.events import Log
+from support.relay import Relay
 from support.spool import HdfsSpool, file_name
 
 pytestmark = pytest.mark.servers
@@ -67,6 +69,39 @@ def test_a_whole_file_stays_until_its_writer_has_closed_it(hcatsync, postgres, h
         assert spool.names() == [file_name(1)]
         assert set(postgres.tables()) == {"s.open", *later}
     daemon.until(lambda: spool.names() == [], "the closed file to go")
+
+
+class SecondReadHeld(Relay):
+    """Holds back the second read of a file, after hcatsync has asked whether the file has a writer."""
+
+    def __init__(self, target_port):
+        super().__init__(target_port)
+        self.reads = 0
+        self.release = threading.Event()
+
+    def send(self, data, client, server):
+        if b"op=OPEN" in data:
+            self.reads += 1
+            if self.reads == 2:
+                self.release.wait()
+        server.sendall(data)
+
+
+def test_a_file_that_was_cut_off_stays_if_its_writer_comes_back(hcatsync, postgres, hdfs, spool, follow):
+    log = Log()
+    content = json.dumps(log.create("s.open", ["id int"])).encode()
+    spool.write(file_name(1), content[:40])
+    later = add_tables(spool, 1, log)
+    with SecondReadHeld(hdfs.ports[0]) as relay:
+        follow(path=f"webhdfs://{hdfs.host}:{relay.port}{spool.folder}", wait_for_writer="1h")
+        daemon = hcatsync.start()
+        daemon.until(lambda: relay.reads == 2, "the second read")
+        with hdfs.open_file(f"{spool.folder}/{file_name(1)}", content):
+            relay.release.set()
+            daemon.until(lambda: file_name(2) not in spool.names(), "the later file to go")
+            assert spool.names() == [file_name(1)]
+            assert set(postgres.tables()) == {"s.open", *later}
+        daemon.until(lambda: spool.names() == [], "the closed file to go")
 
 
 def test_a_file_whose_block_is_lost_is_set_aside(hcatsync, postgres, hdfs, spool, follow):
