@@ -17,6 +17,11 @@ slice slice_of_text(const char *text);
 slice slice_of_json(const json *string);
 slice slice_of_thrift(const thrift *string);
 
+static inline bool slice_starts_with(slice text, const char *prefix)
+{
+    return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
+}
+
 static inline bool slice_equal(slice left, slice right)
 {
     return left.size == right.size && (left.size == 0 || memcmp(left.data, right.data, left.size) == 0);

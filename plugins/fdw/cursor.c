@@ -8,7 +8,7 @@
 #include "connection.h"
 #include "options.h"
 #include "owner.h"
-#include "quote.h"
+#include "values/utf8.h"
 
 enum {
     /* Hive cannot be asked for a number of bytes, so the first fetches are small, and show the rows' size. */

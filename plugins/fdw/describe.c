@@ -1,6 +1,5 @@
 #include "describe.h"
 
-#include <mb/pg_wchar.h>
 #include <nodes/pg_list.h>
 #include <utils/lsyscache.h>
 
@@ -10,6 +9,7 @@
 #include "options.h"
 #include "owner.h"
 #include "quote.h"
+#include "values/utf8.h"
 
 enum {
     MAX_LINES = 1000000
@@ -56,12 +56,6 @@ static slice take_text(hs2_column *column)
     return (slice){bytes.data, bytes.size};
 }
 
-/* Hive pads some of its words with spaces. */
-static bool begins_with(slice text, const char *start)
-{
-    return text.size >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
-}
-
 /* ---- The columns ---- */
 
 /*
@@ -77,7 +71,7 @@ static void add_lines(remote_table *self, hs2_batch *batch)
     for (uint32_t row = 0; row < batch->row_count; row++) {
         const slice name = take_text(&batch->columns[0]);
         const slice type = take_text(&batch->columns[1]);
-        self->is_partitioned |= begins_with(name, "# Partition Information");
+        self->is_partitioned |= slice_starts_with(name, "# Partition Information");
         if (type.size == 0)
             continue;
         line *added = arena_new(self->model, line);
@@ -203,12 +197,14 @@ static const details *details_of(const remote_table *self)
             const slice label = take_text(&batch->columns[0]);
             const slice first = take_text(&batch->columns[1]);
             const slice second = take_text(&batch->columns[2]);
-            if (begins_with(label, "Table Type:"))
-                found->is_view |= begins_with(first, "VIRTUAL_VIEW");
-            else if (begins_with(label, "SerDe Library:"))
-                found->is_csv |= begins_with(first, "org.apache.hadoop.hive.serde2.OpenCSVSerde");
-            else if (begins_with(first, "transactional "))
-                found->is_transactional |= begins_with(second, "true") || begins_with(second, "TRUE");
+            /* Hive pads these words with spaces. */
+            if (slice_starts_with(label, "Table Type:"))
+                found->is_view |= slice_starts_with(first, "VIRTUAL_VIEW");
+            else if (slice_starts_with(label, "SerDe Library:"))
+                found->is_csv |= slice_starts_with(first, "org.apache.hadoop.hive.serde2.OpenCSVSerde");
+            else if (slice_starts_with(first, "transactional "))
+                found->is_transactional |=
+                    slice_starts_with(second, "true") || slice_starts_with(second, "TRUE");
         }
     }
     cursor_close(result);
@@ -238,7 +234,7 @@ static void ask_serde(const remote_table *self, const remote_column *column)
     hs2_batch *batch = cursor_fetch(result);
     if (batch) {
         require_text(batch, 2);
-        self->details->is_csv = begins_with(take_text(&batch->columns[1]), "string");
+        self->details->is_csv = slice_starts_with(take_text(&batch->columns[1]), "string");
         self->details->knows_serde = true;
     }
     cursor_close(result);

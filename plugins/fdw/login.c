@@ -1,7 +1,6 @@
 #include "login.h"
 
 #include <foreign/foreign.h>
-#include <mb/pg_wchar.h>
 #include <miscadmin.h>
 #include <utils/builtins.h>
 #include <utils/formatting.h>
@@ -9,7 +8,7 @@
 #include "options.h"
 #include "owner.h"
 #include "proxy.h"
-#include "quote.h"
+#include "values/utf8.h"
 
 #define AUTHENTICATION "hive.server2.authentication"
 #define TRUSTED_DOMAIN "hive.server2.trusted.domain"

@@ -2,12 +2,12 @@
 
 #include <commands/defrem.h>
 #include <foreign/foreign.h>
-#include <mb/pg_wchar.h>
 #include <utils/builtins.h>
 #include <utils/guc.h>
 #include <utils/lsyscache.h>
 
 #include "owner.h"
+#include "values/utf8.h"
 
 #define DEFAULT_TIMEOUT "5m"
 #define DEFAULT_FETCH_SIZE 1000
@@ -135,9 +135,7 @@ static const hs2_property *read_properties(const List *options, size_t *count)
         if (!setting)
             continue;
         check_setting_name(option->defname, setting);
-        const char *value = defGetString(option);
-        properties[(*count)++] =
-            (hs2_property){setting, pg_server_to_any(value, (int)strlen(value), PG_UTF8)};
+        properties[(*count)++] = (hs2_property){setting, in_utf8(defGetString(option))};
     }
     return properties;
 }

@@ -1,7 +1,5 @@
 #include "quote.h"
 
-#include <mb/pg_wchar.h>
-
 #include "options.h"
 
 /*
@@ -28,9 +26,4 @@ void append_table_name(StringInfo out, Oid table)
     append_identifier(out, remote_database_name(table));
     appendStringInfoChar(out, '.');
     append_identifier(out, remote_table_name(table));
-}
-
-const char *in_utf8(const char *text)
-{
-    return text ? pg_server_to_any(text, (int)strlen(text), PG_UTF8) : NULL;
 }

@@ -1,4 +1,4 @@
-/* Names and text, as Hive takes them. */
+/* Names in HiveQL. */
 #ifndef HCATSYNC_FDW_QUOTE_H
 #define HCATSYNC_FDW_QUOTE_H
 
@@ -14,8 +14,5 @@ void append_identifier(StringInfo out, const char *name);
 
 /* Appends `database`.`table` for a foreign table. */
 void append_table_name(StringInfo out, Oid table);
-
-/* From the database's encoding. It may be `text` itself, and NULL stays NULL. */
-const char *in_utf8(const char *text);
 
 #endif

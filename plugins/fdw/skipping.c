@@ -1,6 +1,6 @@
 #include "skipping.h"
 
-#include "quote.h"
+#include "values/utf8.h"
 
 enum {
     LAST_JULIAN_YEAR = 1582,

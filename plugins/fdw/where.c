@@ -55,6 +55,16 @@ static bool can_spend(int *left, int cost)
     return true;
 }
 
+static bool is_lookup(condition_kind kind)
+{
+    return kind == CONDITION_EQUAL || kind == CONDITION_IN;
+}
+
+static bool has_list(condition_kind kind)
+{
+    return kind == CONDITION_IN || kind == CONDITION_NOT_IN;
+}
+
 /* ---- Tests of one column ---- */
 
 static const char *operand(const source_column *column)
@@ -94,8 +104,7 @@ static const char *operand_for(const source_column *column, condition_kind kind,
      * Given a bare key, the metastore finds the partitions without listing them all. It compares by its own
      * database's collation, which can find too many equal ones, but never too few.
      */
-    const bool is_lookup = kind == CONDITION_EQUAL || kind == CONDITION_IN;
-    return is_lookup && column->remote_type.id == HCS_TYPE_STRING ? column->quoted : operand(column);
+    return is_lookup(kind) && column->remote_type.id == HCS_TYPE_STRING ? column->quoted : operand(column);
 }
 
 /* After a plain IS NULL, Hive 3.1 selects a constant for the column, and drops the cast around it. */
@@ -251,12 +260,11 @@ static const char *pattern_match(writer *self, const source_column *column, cons
 static const char *placeholder_test(writer *self, const source_column *column, const condition *test)
 {
     const Oid type = exprType((const Node *)test->value);
-    const bool is_list = test->kind == CONDITION_IN || test->kind == CONDITION_NOT_IN;
-    if ((is_list ? get_element_type(type) : type) == TIMESTAMPTZOID && !is_range(test->kind))
+    if ((has_list(test->kind) ? get_element_type(type) : type) == TIMESTAMPTZOID && !is_range(test->kind))
         return left_out(self);
     if (type == TIMESTAMPTZOID)
         self->is_wider = true;
-    if (is_list)
+    if (has_list(test->kind))
         return listed(column, test->kind, "?");
     if (test->kind == CONDITION_LIKE)
         return psprintf("instr(%s, ?) > 0", operand(column));
@@ -275,7 +283,7 @@ static const char *plain_test(writer *self, const source_column *column, const c
         return placeholder_test(self, column, test);
     if (value.isnull)
         return never;
-    if (test->kind == CONDITION_IN || test->kind == CONDITION_NOT_IN)
+    if (has_list(test->kind))
         return membership(self, column, test->kind, DatumGetArrayTypeP(value.value));
     if (test->kind == CONDITION_LIKE)
         return pattern_match(self, column, TextDatumGetCString(value.value));
@@ -288,13 +296,12 @@ static const char *plain_test(writer *self, const source_column *column, const c
 /* A view shows the default partition's key as its name, but Hive takes it for NULL when it prunes. */
 static const char *test_of_hidden_key(writer *self, source_column column, const condition *test)
 {
-    const bool is_lookup = test->kind == CONDITION_EQUAL || test->kind == CONDITION_IN;
-    if (!is_lookup)
+    if (!is_lookup(test->kind))
         column.value = disguised(column.value);
     const char *text = plain_test(self, &column, test);
     if (strstr(text, DEFAULT_PARTITION))
         return left_out(self);
-    if (is_lookup || text == always || text == never || test->kind == CONDITION_IS_NULL)
+    if (is_lookup(test->kind) || text == always || text == never || test->kind == CONDITION_IS_NULL)
         return text;
     self->is_wider = true;
     return psprintf("(%s OR %s IS NULL)", text, column.value);

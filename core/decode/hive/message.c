@@ -125,11 +125,6 @@ bool slice_is_word(slice text, const char *word)
 
 /* ---- Messages ---- */
 
-static bool starts_with(slice text, const char *prefix)
-{
-    return text.size >= strlen(prefix) && memcmp(text.data, prefix, strlen(prefix)) == 0;
-}
-
 static slice first_bytes(slice text, size_t size)
 {
     return (slice){text.data, text.size < size ? text.size : size};
@@ -143,7 +138,7 @@ slice message_inside(const message *self)
 static bool is_packed(const message *self)
 {
     const slice text = message_inside(self);
-    return starts_with(text, "H4sI") || (self->says_gzip && !starts_with(text, "{"));
+    return slice_starts_with(text, "H4sI") || (self->says_gzip && !slice_starts_with(text, "{"));
 }
 
 /* Stops at `limit` bytes, and then returns Z_OK. */
@@ -234,5 +229,5 @@ bool message_lists_no_partitions(const message *self)
         return false;
     const char *value = found + strlen(key);
     const slice rest = {value, self->bytes.size - (size_t)(value - self->bytes.data)};
-    return starts_with(rest, "[]") || starts_with(rest, " []");
+    return slice_starts_with(rest, "[]") || slice_starts_with(rest, " []");
 }

@@ -9,9 +9,9 @@
 #include <utils/jsonb.h>
 #include <utils/lsyscache.h>
 
-#include "../quote.h"
 #include "base/bounds.h"
 #include "printed.h"
+#include "utf8.h"
 
 struct nested {
     converter *whole;
