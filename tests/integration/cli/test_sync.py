@@ -223,6 +223,7 @@ def test_sync_does_not_undo_what_an_event_did_while_it_read(site):
     log_as_json(site.hcatsync)
     daemon = site.hcatsync.start()
     daemon.until(lambda: len(site.target.tables()) == 2, "the snapshot")
+    daemon.until(lambda: site.hive.calls["get_primary_keys"] == 2, "its constraints, which it reads last")
 
     def overtake(_):
         """STOP reads the constraints after the tables, and only then writes."""
