@@ -4,7 +4,6 @@ import contextlib
 import datetime
 import os
 import random
-import re
 import statistics
 import sys
 import tempfile
@@ -15,6 +14,7 @@ from pathlib import Path
 from psycopg2.extensions import cursor as Cursor
 from servers.hiveserver2 import HiveServer2, Jdbc
 from servers.postgres import Postgres
+from servers.process import memory_kb
 from support.fdw import add_server, install_extension
 from support.program import BUILD
 
@@ -57,17 +57,13 @@ def cpu_seconds(pid: int) -> float:
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def memory_mb(pid: int, field: str) -> float:
-    return int(re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) / 1024
-
-
 class Table:
     """All scans run in one backend."""
 
     def __init__(self, count: int, server: HiveServer2, hive: Jdbc, session: Cursor) -> None:
         self.count, self.hive, self.session = count, hive, session
         self.pids = (session.connection.get_backend_pid(), server.process.pid)
-        self.first_size = memory_mb(self.pids[0], "VmRSS")
+        self.first_kb = memory_kb(self.pids[0], "VmRSS")
         self.cpu_times: list[list[float]] = []
 
     def seconds_of(self, statement: str) -> float:
@@ -105,7 +101,7 @@ class Table:
         return [statistics.median(times) for times in zip(*self.cpu_times, strict=True)]
 
     def backend_growth_mb(self) -> float:
-        return memory_mb(self.pids[0], "VmHWM") - self.first_size
+        return (memory_kb(self.pids[0], "VmHWM") - self.first_kb) / 1024
 
 
 def declare(side: int) -> str:

@@ -5,15 +5,13 @@ Every table in it has the columns `id bigint` and `name string`. It evaluates no
 
 import itertools
 import re
-import socket
 import threading
 from collections import Counter
-from contextlib import suppress
 
 from servers.process import LOOPBACK, free_port
 from support.thrift_binary import REPLY, list_of, message
 
-from .metastore import Handler, Listener, RawReply
+from .thrift_server import Listener, RawReply
 
 OK = {1: {"rec": {1: {"i32": 0}}}}
 RUNNING, FINISHED, CANCELED = 1, 2, 3
@@ -36,6 +34,14 @@ def column(tag, values):
 
 def row_set(*columns):
     return {"rec": {1: {"i64": 0}, 2: list_of("rec", []), 3: list_of("rec", columns)}}
+
+
+def result_schema(type_numbers):
+    def description(number):
+        entry = {1: {"rec": {1: {"i32": number}}}}
+        return {1: {"str": "column"}, 2: {"rec": {1: list_of("rec", [entry])}}}
+
+    return {2: {"rec": {1: list_of("rec", map(description, type_numbers))}}}
 
 
 class StandInHiveServer2:
@@ -64,22 +70,15 @@ class StandInHiveServer2:
         self.ended = threading.Event()
 
     def __enter__(self):
-        self.listener = Listener((LOOPBACK, self.port), Handler)
-        self.listener.stand_in = self
-        self.listener.connections = []
-        threading.Thread(target=self.listener.serve_forever, args=(0.01,), daemon=True).start()
+        self.listener = Listener(self.port, self.answer)
         return self
 
     def __exit__(self, *_):
         self.ended.set()
-        self.listener.shutdown()
-        self.listener.server_close()
-        self.cut()
+        self.listener.stop()
 
     def cut(self):
-        for connection in list(self.listener.connections):  # not those that the client then opens
-            with suppress(OSError):
-                connection.shutdown(socket.SHUT_RDWR)
+        self.listener.cut()
 
     def hang(self, _request):
         """For `before`: the call is never answered."""
@@ -154,12 +153,8 @@ class StandInHiveServer2:
         return {}
 
     def GetResultSetMetadata(self, request):
-        def description(kind):
-            entry = {1: {"rec": {1: {"i32": TYPES[kind][0]}}}}
-            return {1: {"str": "column"}, 2: {"rec": {1: list_of("rec", [entry])}}}
-
         types = self._find(request, self.operations, "Operation")["types"]
-        return {2: {"rec": {1: list_of("rec", map(description, types))}}}
+        return result_schema(TYPES[kind][0] for kind in types)
 
     def FetchResults(self, request):
         operation = self._find(request, self.operations, "Operation")

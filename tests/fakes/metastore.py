@@ -1,17 +1,15 @@
 """A stand-in for the metastore, with the methods of Hive 2.3: for tests without Java, and for faults."""
 
 import json
-import socket
-import socketserver
-import struct
 import threading
 from collections import Counter
-from contextlib import suppress
 
 import pytest
 from servers.process import LOOPBACK, free_port
 from support.events import Log, table_json
-from support.thrift_binary import EXCEPTION, REPLY, list_of, message, read_call
+from support.thrift_binary import EXCEPTION, REPLY, list_of, message
+
+from .thrift_server import Listener, RawReply
 
 EVENT_FIELDS = {
     1: ("i64", "eventId"),
@@ -30,23 +28,6 @@ class MetaException(Exception):
 
 class NoSuchObjectException(Exception):
     """How get_table and get_table_req say that a table does not exist."""
-
-
-class RawReply(Exception):
-    """These bytes are all that the call gets."""
-
-
-class Handler(socketserver.StreamRequestHandler):
-    def handle(self):
-        self.server.connections.append(self.connection)
-        with suppress(struct.error, OSError):
-            while True:
-                self.wfile.write(self.server.stand_in.answer(*read_call(self.rfile)))
-
-
-class Listener(socketserver.ThreadingTCPServer):
-    allow_reuse_address = True
-    daemon_threads = True
 
 
 class StandInMetastore:
@@ -86,20 +67,13 @@ class StandInMetastore:
         self.calls = Counter()
 
     def start(self):
-        self.listener = Listener((LOOPBACK, self.port), Handler)
-        self.listener.stand_in = self
-        self.listener.connections = []
-        threading.Thread(target=self.listener.serve_forever, args=(0.01,), daemon=True).start()
+        self.listener = Listener(self.port, self.answer)
         return self
 
     def stop(self):
         listener, self.listener = self.listener, None
         if listener:
-            listener.shutdown()
-            listener.server_close()
-            for connection in listener.connections:
-                with suppress(OSError):
-                    connection.shutdown(socket.SHUT_RDWR)
+            listener.stop()
 
     def __enter__(self):
         return self.start()

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import socket
 import subprocess
 import time
@@ -162,3 +163,8 @@ class Server:
         exposed = [a for a in listening_addresses(self.process.pid) if not a.startswith(loopback)]
         if exposed:
             raise RuntimeError(f"{self.name} listens beyond loopback, on {', '.join(exposed)}")
+
+
+def memory_kb(pid: int, field: str) -> int:
+    """One of the sizes that the kernel keeps, such as VmHWM for the peak."""
+    return int(re.search(rf"{field}:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())[1])

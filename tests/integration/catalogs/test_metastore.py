@@ -4,7 +4,8 @@ import struct
 import threading
 
 import pytest
-from fakes.metastore import MetaException, RawReply, StandInMetastore
+from fakes.metastore import MetaException, StandInMetastore
+from fakes.thrift_server import RawReply
 from servers.process import LOOPBACK, free_port
 from support.following import ID, follow, until_mirrored
 from support.thrift_binary import REPLY, message

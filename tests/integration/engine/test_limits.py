@@ -8,7 +8,7 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from fakes.metastore import RawReply
+from fakes.thrift_server import RawReply
 from support.events import Log
 from support.program import IS_SANITIZED, PROGRAM
 from support.thrift_binary import REPLY, message

@@ -6,17 +6,10 @@ from types import SimpleNamespace
 import pytest
 from fakes.hiveserver2 import StandInHiveServer2
 from servers.process import LOOPBACK
-from support.roles import backend_in
 
 KEYTAB = {"auth": "kerberos", "keytab": "/nonexistent/fdw.keytab"}
 ADMITTED = "Connection refused"  # by `closed`, so the extension had no objection
 NO_MEMBER = 'No superuser has made it a member of "proxied"'
-
-
-@pytest.fixture
-def backend(fdw):
-    with backend_in(fdw) as backend:
-        yield backend
 
 
 @pytest.fixture

@@ -23,12 +23,6 @@ AUTHORIZER = {
 }
 
 
-@pytest.fixture
-def backend(fdw):
-    with backend_in(fdw) as backend:
-        yield backend
-
-
 @pytest.fixture(scope="module")
 def publish():
     """Copies a file to where PostgreSQL's account can read it."""

@@ -6,10 +6,8 @@ import psycopg2
 import pytest
 from servers.process import free_port
 from support.fdw import add_server, literal
-from support.plans import foreign_scans, nodes, plan_of
+from support.plans import GENERIC, foreign_scans, nodes, plan_of
 from support.random_queries import COLLATION
-
-GENERIC = "SET plan_cache_mode = force_generic_plan"
 
 
 @pytest.fixture

@@ -2,21 +2,18 @@
 
 import concurrent.futures
 import contextlib
-import re
-from pathlib import Path
 
 import psycopg2
 import pytest
-from servers.process import wait_until
+from servers.process import memory_kb, wait_until
 from support.fdw import add_server
-from support.plans import foreign_scans, plan_of
+from support.plans import GENERIC, foreign_scans, plan_of
 from support.program import IS_SANITIZED
 
 pytestmark = pytest.mark.servers
 
 COUNT = 3000
 LOOPS_ONLY = "SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off"
-GENERIC = "SET plan_cache_mode = force_generic_plan"
 
 
 @pytest.fixture(scope="module")
@@ -101,8 +98,7 @@ def test_memory_does_not_grow_with_rescans(db):
         for count in (1000, 200000):
             cursor.execute(f"MOVE {count} c")
             assert cursor.rowcount == count
-            status = Path(f"/proc/{connection.get_backend_pid()}/status").read_text()
-            sizes.append(int(re.search(r"RssAnon:\s*(\d+) kB", status)[1]))
+            sizes.append(memory_kb(connection.get_backend_pid(), "RssAnon"))
     assert sizes[1] - sizes[0] < 500
 
 

@@ -6,10 +6,9 @@ import random
 
 import psycopg2
 import pytest
-from fakes.hiveserver2 import StandInHiveServer2
+from fakes.hiveserver2 import StandInHiveServer2, result_schema
 from support.fdw import add_server
 from support.history import seeds
-from support.thrift_binary import list_of
 
 STRING, BINARY = 7, 9
 INSTANT = "timestamp with local time zone"
@@ -40,11 +39,7 @@ class OneColumn(StandInHiveServer2):
     def GetResultSetMetadata(self, request):
         if len(self._find(request, self.operations, "Operation")["types"]) > 1:
             return super().GetResultSetMetadata(request)
-        number = self.announced or self.right_type
-        entry = {1: {"rec": {1: {"i32": number}}}}
-        return {
-            2: {"rec": {1: list_of("rec", [{1: {"str": "v"}, 2: {"rec": {1: list_of("rec", [entry])}}}])}}
-        }
+        return result_schema([self.announced or self.right_type])
 
 
 class Reader:

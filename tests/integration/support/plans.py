@@ -1,5 +1,6 @@
 """Reads what EXPLAIN says of foreign scans."""
 
+GENERIC = "SET plan_cache_mode = force_generic_plan"
 # A server's option. Hive 4 skips files by the range of their values, and with this so does Hive 3.
 SKIPS_FILES = {"session.hive.optimize.index.filter": "true"}
 

@@ -2,13 +2,12 @@
 
 import json
 import os
-import re
 import signal
 import subprocess
 from pathlib import Path
 
 import yaml
-from servers.process import spawn, wait_until
+from servers.process import memory_kb, spawn, wait_until
 
 ROOT = Path(__file__).resolve().parents[3]
 DATA = ROOT / "tests" / "data"
@@ -56,9 +55,7 @@ class Daemon:
         return self.log_path.read_text()
 
     def memory_kb(self, field):
-        """One of the sizes that the kernel keeps, such as VmHWM for the peak."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(re.search(rf"{field}:\s*(\d+) kB", status)[1])
+        return memory_kb(self.process.pid, field)
 
     def feed(self, records):
         self.process.stdin.write(as_input(records))

@@ -1,7 +1,8 @@
 """Columns that only a serde knows are asked of the metastore, with get_fields."""
 
 import pytest
-from fakes.metastore import MetaException, RawReply, StandInMetastore
+from fakes.metastore import MetaException, StandInMetastore
+from fakes.thrift_server import RawReply
 from support.events import field_list
 from support.following import follow
 from support.program import BUILD
