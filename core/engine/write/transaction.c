@@ -75,12 +75,19 @@ static void complete_settings(const session *self, transaction *current)
         current->checkpoint.scanned_settings = self->settings;
 }
 
+/* Other commands may have committed since the restore, but they never advance the lease. */
+static bool has_gone_back(const checkpoint *known, const checkpoint *stored)
+{
+    return stored->transaction < known->transaction ||
+           (stored->lease.holder && stored->lease.transaction < known->lease.transaction);
+}
+
 static hcs_status handle_rewind(const session *self, transaction *current)
 {
     const pipeline_context *context = self->context;
     log_message(&self->sink->retry.logger, HCS_LOG_WARN,
-                "the target has gone back from transaction %lld to %lld, as after a restore; %s",
-                (long long)self->checkpoint.transaction, (long long)current->checkpoint.transaction,
+                "the target has gone back to before transaction %lld, as after a restore; %s",
+                (long long)self->checkpoint.transaction,
                 context_has_positions(context) ? "going on from the position that it has now"
                 : context->config->metastore   ? "reconciling it"
                                                : "feed it the records since then again");
@@ -96,7 +103,7 @@ static hcs_status handle_rewind(const session *self, transaction *current)
 static hcs_status check_lead(session *self, transaction *current)
 {
     const lease *stored = &current->checkpoint.lease;
-    if (self->context->policy->leads && current->checkpoint.transaction < self->checkpoint.transaction)
+    if (self->context->policy->leads && has_gone_back(&self->checkpoint, &current->checkpoint))
         return handle_rewind(self, current);
     if (!self->leads || text_equal(stored->holder, self->id))
         return HCS_OK;
