@@ -261,13 +261,20 @@ def takeover(campaign):
         assert old.stop() == 0
 
 
+def await_progress(campaign, sink):
+    position = sink.position()
+    campaign.work_until(lambda: sink.position() > position, f"progress in {sink.name}")
+
+
 @fault
 def restore_from_an_older_dump(campaign):
     campaign.settle()
     sink = campaign.random.choice(campaign.sinks)
     dump, position, holder = sink.database.dump(), sink.position(), sink.ledger().get("lease_holder")
     campaign.burst(10)
-    campaign.work_until(lambda: sink.position() > position, "the dump to be outdated")
+    # The target shows a commit before hcatsync hears of it. Only a later one proves that it has.
+    await_progress(campaign, sink)
+    await_progress(campaign, sink)
     is_running, noticed = campaign.random.random() < 0.7, campaign.logs("the target has gone back")
     if not is_running:
         campaign.daemon.kill()
