@@ -2,7 +2,7 @@
 
 import pytest
 from support.campaign import Tap
-from support.faults import COMMIT
+from support.faults import COMMIT, restored_behind
 from support.signs import state
 
 
@@ -29,13 +29,8 @@ def daemon(hcatsync, postgres, stand_in, tap):
 
 
 def restore(postgres, tap, dump):
-    tap.is_open = False
-    tap.cut()
-    postgres.drop()
-    postgres.create()
-    postgres.restore(dump)
-    assert postgres.tables().keys() == {"s.old"}
-    tap.is_open = True
+    with restored_behind(tap, postgres, dump):
+        assert postgres.tables().keys() == {"s.old"}
 
 
 def transaction_number(postgres):

@@ -261,6 +261,18 @@ def takeover(campaign):
         assert old.stop() == 0
 
 
+@contextmanager
+def restored_behind(tap, database, dump, options=""):
+    """The block sees the restored database before hcatsync can."""
+    tap.is_open = False
+    tap.cut()
+    database.drop()
+    database.create(options)
+    database.restore(dump)
+    yield
+    tap.is_open = True
+
+
 def await_progress(campaign, sink):
     position = sink.position()
     campaign.work_until(lambda: sink.position() > position, f"progress in {sink.name}")
@@ -279,14 +291,9 @@ def restore_from_an_older_dump(campaign):
     if not is_running:
         campaign.daemon.kill()
 
-    sink.tap.is_open = False
-    sink.tap.cut()
-    sink.database.drop()
-    sink.database.create("TABLESPACE small")
-    sink.database.restore(dump)
-    sink.target.reconnect()
-    assert sink.position() == position
-    sink.tap.is_open = True
+    with restored_behind(sink.tap, sink.database, dump, "TABLESPACE small"):
+        sink.target.reconnect()
+        assert sink.position() == position
     if is_running:
         campaign.work_until(noticed, "the restore to be noticed")
         campaign.await_leader(campaign.nodes[0], but={holder})
